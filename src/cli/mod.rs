@@ -1,0 +1,74 @@
+//! The command line. One file a command, each of which only wires other modules together.
+
+mod exit;
+mod logging;
+mod output;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+use jiff::Timestamp;
+
+use crate::clock::Clock;
+use exit::CommandResult;
+
+/// Takes a census of MCP servers and tells what changed in their tool contracts, with proof.
+#[derive(Debug, Parser)]
+#[command(name = "census", version, max_term_width = 100, after_help = exit::HELP)]
+struct Cli {
+    #[command(flatten)]
+    global: Global,
+    #[command(subcommand)]
+    command: Command,
+}
+
+/// Options that every command takes, before or after its name.
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Global options")]
+struct Global {
+    /// The census database
+    #[arg(
+        long,
+        global = true,
+        env = "CENSUS_DB",
+        value_name = "PATH",
+        default_value = "census.db"
+    )]
+    db: PathBuf,
+    #[command(flatten)]
+    logging: logging::Options,
+    /// Act as if started at this time, to simulate another night
+    #[arg(long, global = true, env = "CENSUS_NOW", value_name = "TIME", hide = true)]
+    now: Option<Timestamp>,
+}
+
+impl Global {
+    fn clock(&self) -> Clock {
+        self.now.map_or_else(Clock::default, Clock::starting_at)
+    }
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {}
+
+impl Command {
+    fn run(self, global: &Global) -> CommandResult {
+        match self {}
+    }
+}
+
+/// Runs `census` with these arguments, the program's name first, and returns its exit code.
+///
+/// Results go to standard output, progress and errors to standard error. It blocks, and starts an
+/// asynchronous runtime of its own when it needs one, so do not call it from inside one.
+pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitCode {
+    match Cli::try_parse_from(args) {
+        Ok(cli) => {
+            cli.global.logging.install();
+            exit::report(cli.command.run(&cli.global))
+        }
+        Err(error) => exit::report_usage(&error),
+    }
+}

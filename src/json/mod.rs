@@ -1,0 +1,8 @@
+//! JSON as servers really send it: sliced without parsing, repaired when read, hashed sorted.
+
+mod digest;
+mod repair;
+pub mod scan;
+
+pub use digest::Digest;
+pub use repair::{is_valid, parse};

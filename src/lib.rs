@@ -1,0 +1,16 @@
+//! A nightly census of public MCP servers that tells what changed in their tool contracts, with
+//! proof.
+//!
+//! The product is the `census` command; its flags, JSON keys and CSV columns are the stable
+//! interface. The library offers one way in, [`run`], for programs that embed the command.
+
+mod capture;
+mod cli;
+mod clock;
+mod json;
+mod model;
+#[cfg(test)]
+mod testing;
+mod text;
+
+pub use cli::run;

@@ -1,0 +1,208 @@
+//! An endpoint's identity, who runs it, and how it is listed.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use serde::{Serialize, Serializer};
+use url::{Host, Url};
+
+use super::Wire;
+use crate::text::redact;
+
+/// A normalised endpoint URL, or a URL template that could not be filled.
+///
+/// It may hold a key, so `Display`, `Debug` and `Serialize` give it redacted.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct EndpointUrl(Arc<str>);
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum InvalidUrl {
+    #[error("not a URL ({0}); write it in full, like https://host.example/mcp")]
+    Malformed(#[from] url::ParseError),
+    #[error("not an http or https URL; write it in full, like https://host.example/mcp")]
+    Scheme,
+    #[error("not a URL: it holds white space; write a space in a URL as %20")]
+    WhiteSpace,
+}
+
+impl FromStr for EndpointUrl {
+    type Err = InvalidUrl;
+
+    fn from_str(text: &str) -> Result<Self, InvalidUrl> {
+        let text = text.trim();
+        if text.contains(|c: char| c.is_whitespace() || c.is_control()) {
+            return Err(InvalidUrl::WhiteSpace);
+        }
+        // Braces first: a parser would encode them, or refuse them in a host.
+        if has_variable(text) {
+            let lower = text.to_ascii_lowercase();
+            let plausible =
+                ["http://", "https://", "{"].iter().any(|start| lower.starts_with(start));
+            return if plausible && !text.contains('"') {
+                Ok(Self(text.into()))
+            } else {
+                Err(InvalidUrl::Scheme)
+            };
+        }
+        let mut url = Url::parse(text)?;
+        if !matches!(url.scheme(), "http" | "https") {
+            return Err(InvalidUrl::Scheme);
+        }
+        url.set_fragment(None);
+        // These fail only for URLs without a host, and an http URL has one.
+        let _ = url.set_username("");
+        let _ = url.set_password(None);
+        Ok(Self(url.as_str().into()))
+    }
+}
+
+fn has_variable(text: &str) -> bool {
+    text.split_once('{').is_some_and(|(_, rest)| rest.contains('}'))
+}
+
+impl EndpointUrl {
+    /// Takes back a URL that [`Self::unredacted`] gave out, without normalising it again.
+    pub fn from_stored(url: &str) -> Self {
+        Self(url.into())
+    }
+
+    /// The URL with any key in it: for dialling, ranking and storing, not for showing.
+    pub fn unredacted(&self) -> &str {
+        &self.0
+    }
+
+    pub fn redacted(&self) -> Cow<'_, str> {
+        redact::url(&self.0)
+    }
+
+    /// The URL to dial, or `None` for a template.
+    pub fn to_url(&self) -> Option<Url> {
+        if has_variable(&self.0) { None } else { Url::parse(&self.0).ok() }
+    }
+
+    /// Who runs it. A template has an operator when its variables leave the domain alone.
+    pub fn operator(&self) -> Operator {
+        if let Some(url) = self.to_url() {
+            return Operator::of(&url);
+        }
+        let after_scheme = self.0.split_once("://").map_or(&*self.0, |(_, rest)| rest);
+        let authority = after_scheme.split(['/', '?']).next().unwrap_or_default();
+        let host = authority.rsplit('@').next().and_then(|rest| rest.split(':').next());
+        Operator::of_domain(&host.unwrap_or_default().to_ascii_lowercase())
+    }
+}
+
+impl fmt::Display for EndpointUrl {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.redacted())
+    }
+}
+
+impl fmt::Debug for EndpointUrl {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl Serialize for EndpointUrl {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.redacted())
+    }
+}
+
+/// The registrable domain by the Public Suffix List, private section included; for an IP literal,
+/// the address.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct Operator(Arc<str>);
+
+impl Operator {
+    pub fn of(url: &Url) -> Self {
+        match url.host() {
+            Some(Host::Ipv4(address)) => Self(address.to_string().into()),
+            Some(Host::Ipv6(address)) => Self(address.to_canonical().to_string().into()),
+            Some(Host::Domain(domain)) => Self::of_domain(domain),
+            None => Self::of_domain(""),
+        }
+    }
+
+    fn of_domain(host: &str) -> Self {
+        let host = host.trim_end_matches('.');
+        Self(psl::domain_str(host).unwrap_or(host).into())
+    }
+
+    pub fn from_stored(name: &str) -> Self {
+        Self(name.into())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for Operator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+/// One endpoint as a source lists it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Listing {
+    pub url: EndpointUrl,
+    /// Every name that it is listed under, sorted.
+    pub names: Vec<Box<str>>,
+    /// The publisher's claim about the transport.
+    pub wire: Option<Wire>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parsed(text: &str) -> EndpointUrl {
+        text.parse().unwrap()
+    }
+
+    #[test]
+    fn spellings_of_one_url_are_one_endpoint() {
+        for text in ["HTTPS://Tides.Example:443/a/../mcp#top", " https://me:pw@tides.example/mcp "]
+        {
+            assert_eq!(parsed(text).unredacted(), "https://tides.example/mcp");
+        }
+        assert_ne!(parsed("https://tides.example/mcp/"), parsed("https://tides.example/mcp"));
+    }
+
+    #[test]
+    fn other_text_is_refused() {
+        for text in
+            ["tides.example/mcp", "ftp://tides.example", "https://a.example/b c", r#"{"a":1}"#]
+        {
+            assert!(text.parse::<EndpointUrl>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn templates_are_kept_and_never_dialled() {
+        for text in
+            ["{baseUrl}/mcp", "https://{region}.tides.example/mcp", "https://a.example/{id}"]
+        {
+            assert_eq!(parsed(text).unredacted(), text);
+            assert_eq!(parsed(text).to_url(), None);
+        }
+    }
+
+    #[test]
+    fn the_operator_is_the_registrable_domain() {
+        for (text, operator) in [
+            ("https://mcp.tides.co.uk./", "tides.co.uk"),
+            ("https://a.b.workers.dev/", "b.workers.dev"),
+            ("https://{region}.tides.example/mcp", "tides.example"),
+            ("http://0x7f.1:8080/", "127.0.0.1"),
+            ("http://[::ffff:127.0.0.2]/", "127.0.0.2"),
+        ] {
+            assert_eq!(parsed(text).operator().as_str(), operator);
+        }
+    }
+}

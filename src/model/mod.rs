@@ -1,0 +1,23 @@
+//! The vocabulary of the census. Pure: it knows no network and no SQL.
+
+mod catalog;
+mod endpoint;
+mod environment;
+mod finding;
+mod observation;
+mod platform;
+mod reason;
+mod states;
+mod verdict;
+mod words;
+
+pub use catalog::{Catalog, Tool};
+pub use endpoint::{EndpointUrl, Listing, Operator};
+pub use environment::Environment;
+pub use finding::Finding;
+pub use observation::{AuthKind, Challenge, Handshake, Observation, Outcome, Revision, Wire};
+pub use platform::Platform;
+pub use reason::Reason;
+pub use states::{Auth, Contract, Protocol, States, Transport};
+pub use verdict::Verdict;
+pub(crate) use words::words;

@@ -1,0 +1,103 @@
+//! Why no complete tool list was read.
+
+super::words! {
+    /// Why no complete tool list was read: one word from a closed list.
+    pub enum Reason {
+        /// The URL has a `{variable}` that the listing gives no value for.
+        UrlTemplate,
+        /// The URL, its domain or a place that it leads to is on the opt-out list.
+        OptedOut,
+        /// The URL, or a place that it leads to, is a loopback, private or reserved address.
+        AddressNotPublic,
+        /// The crawl's deadline came first.
+        Deadline,
+        /// The host name did not resolve.
+        Dns,
+        /// The connection was refused.
+        Refused,
+        /// There is no route to the host.
+        Unreachable,
+        /// The TLS handshake failed, or the certificate is not trusted.
+        Tls,
+        /// The time for one endpoint ran out, in silence or in a reply that drips.
+        Timeout,
+        /// The connection was closed or reset before the reply was complete.
+        ConnectionLost,
+        /// What came back is not HTTP.
+        NotHttp,
+        /// More than five redirects.
+        RedirectLoop,
+        /// A redirect from HTTPS to HTTP, which is not followed.
+        RedirectDowngrade,
+        /// A redirect with no usable target.
+        BadRedirect,
+        /// A 401, an OAuth challenge, or a JSON-RPC error that asks for credentials.
+        AuthRequired,
+        /// A 402 with payment terms.
+        PaymentRequired,
+        /// A 403 without a challenge.
+        Forbidden,
+        /// A page that tests for a browser.
+        BotWall,
+        /// A 429, or an operator that asked for a longer pause than the crawl can give.
+        RateLimited,
+        /// A 404 or 410.
+        NotFound,
+        /// Another refusal in plain HTTP.
+        HttpError,
+        /// A 5xx.
+        ServerError,
+        /// The hosting platform answered in the server's place: suspended, asleep or not deployed.
+        HostError,
+        /// A web page.
+        WebPage,
+        /// A reply that is neither JSON-RPC nor a web page.
+        NotJsonRpc,
+        /// A reply in a content coding that cannot be decoded.
+        BadEncoding,
+        /// A JSON-RPC error.
+        RpcError,
+        /// Every protocol version that we offered was refused.
+        VersionRefused,
+        /// The reply to the handshake is not an MCP result.
+        BadHandshake,
+        /// The server forgot the session, twice.
+        SessionLost,
+        /// The HTTP+SSE `endpoint` event names another origin.
+        ForeignEndpoint,
+        /// The reply ended without the response.
+        NoReply,
+        /// The reply to `tools/list` holds no list.
+        BadList,
+        /// A page cursor came round again.
+        CursorLoop,
+        /// More than 500 pages.
+        TooManyPages,
+        /// More than 16 MiB in a reply after decompression, or 32 MiB from the endpoint.
+        TooLarge,
+        /// JSON nested more than 128 deep.
+        TooDeep,
+        /// A stream that keeps sending messages other than the response.
+        EndlessStream,
+        /// A local server's command could not be started.
+        SpawnFailed,
+        /// A local server exited before it had answered.
+        Exited,
+    }
+}
+
+impl Reason {
+    /// Whether asking again a little later may well give another answer.
+    pub fn is_transient(self) -> bool {
+        matches!(
+            self,
+            Self::Dns
+                | Self::Refused
+                | Self::Unreachable
+                | Self::Timeout
+                | Self::ConnectionLost
+                | Self::RateLimited
+                | Self::ServerError
+        )
+    }
+}

@@ -1,0 +1,6 @@
+//! Text on its way in from files and on its way out to people.
+
+pub mod escape;
+pub mod file;
+pub mod hidden;
+pub mod redact;

@@ -1,0 +1,3 @@
+//! Tests through the real binary, on loopback only. They need nothing but Rust.
+
+mod support;
