@@ -44,8 +44,8 @@ fn decode(mut bytes: Vec<u8>) -> Result<String> {
 
 fn guess_encoding(bytes: &[u8]) -> &'static Encoding {
     match bytes {
-        [0, 1.., ..] => UTF_16BE,
-        [1.., 0, ..] => UTF_16LE,
+        [0, 1..=255, ..] => UTF_16BE,
+        [1..=255, 0, ..] => UTF_16LE,
         // Valid multi-byte sequences do not come about by chance, so one bad byte among them is damage.
         _ if bytes.is_ascii() || bytes.utf8_chunks().any(|chunk| !chunk.valid().is_ascii()) => {
             UTF_8
