@@ -4,3 +4,6 @@ pub mod escape;
 pub mod file;
 pub mod hidden;
 pub mod redact;
+pub mod words;
+
+pub use words::words;
