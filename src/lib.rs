@@ -9,6 +9,7 @@ mod cli;
 mod clock;
 mod json;
 mod model;
+mod stats;
 #[cfg(test)]
 mod testing;
 mod text;

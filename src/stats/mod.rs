@@ -1,0 +1,16 @@
+//! Estimators and their 95% intervals. Pure: counts in, figures out.
+
+mod cluster;
+mod estimate;
+mod percentile;
+mod proportion;
+mod survival;
+
+pub use cluster::{Clustered, Clusters};
+pub use estimate::{Estimate, Percent};
+pub use percentile::Percentile;
+pub use proportion::Proportion;
+pub use survival::{Lifetimes, Survival};
+
+/// The 97.5th percentile of the standard normal distribution.
+const Z: f64 = 1.959_963_984_540_054;
