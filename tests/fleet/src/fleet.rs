@@ -1,0 +1,99 @@
+//! The runtime that hosts run on, and their addresses.
+
+use std::net::{Ipv4Addr, TcpListener};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{LazyLock, Mutex};
+
+use tokio::runtime::Runtime;
+
+use crate::host::Site;
+use crate::tls::Authority;
+use crate::{Host, Reply, Request, lock};
+
+/// Linux routes all of 127.0.0.0/8 to loopback, macOS only 127.0.0.1.
+static HAS_MANY_ADDRESSES: LazyLock<bool> =
+    LazyLock::new(|| TcpListener::bind((address(0), 0)).is_ok());
+
+/// Servers on loopback. They all stop when it is dropped.
+///
+/// Its methods block, and panic when the machine cannot give a socket.
+pub struct Fleet {
+    runtime: Runtime,
+    sites: AtomicU32,
+    authority: LazyLock<Authority>,
+    refusing: Mutex<Vec<Host>>,
+}
+
+impl Default for Fleet {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Fleet {
+    /// A fleet without hosts.
+    pub fn new() -> Self {
+        Self {
+            runtime: Runtime::new().expect("a runtime"),
+            sites: AtomicU32::new(0),
+            authority: LazyLock::new(|| Authority::new().expect("a certificate authority")),
+            refusing: Mutex::default(),
+        }
+    }
+
+    /// Serves HTTP on an address of its own, so that the host is an operator of its own.
+    pub fn serve(&self, handler: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Host {
+        Host::start(self.runtime.handle(), self.next_site(), None, Box::new(handler))
+    }
+
+    /// Like [`Self::serve`], over TLS with a certificate signed by [`Self::ca_pem`].
+    pub fn serve_tls(&self, handler: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Host {
+        let site = self.next_site();
+        let tls = self.authority.acceptor(&site.name).expect("a certificate");
+        Host::start(self.runtime.handle(), site, Some(tls), Box::new(handler))
+    }
+
+    /// Serves HTTP as `NAME.localhost`. Hosts whose names end in the same label share an operator.
+    pub fn serve_named(
+        &self,
+        name: &str,
+        handler: impl Fn(&Request) -> Reply + Send + Sync + 'static,
+    ) -> Host {
+        Host::start(self.runtime.handle(), named_site(name), None, Box::new(handler))
+    }
+
+    /// A URL on an address of its own whose port refuses connections.
+    pub fn refusing_url(&self, path: &str) -> String {
+        let host = self.serve(|_| Reply::hang_up());
+        host.stop();
+        let url = host.url(path);
+        lock(&self.refusing).push(host);
+        url
+    }
+
+    /// The certificate to trust, for `--ca-file`.
+    pub fn ca_pem(&self) -> String {
+        self.authority.pem()
+    }
+
+    fn next_site(&self) -> Site {
+        let index = self.sites.fetch_add(1, Relaxed);
+        if *HAS_MANY_ADDRESSES {
+            Site { name: address(index).to_string(), address: address(index) }
+        } else {
+            named_site(&format!("name{index}"))
+        }
+    }
+}
+
+fn named_site(name: &str) -> Site {
+    Site { name: format!("{name}.localhost"), address: Ipv4Addr::LOCALHOST }
+}
+
+/// Counts up from 127.1.0.1, past the last bytes that look like a network or a broadcast.
+fn address(index: u32) -> Ipv4Addr {
+    let first = Ipv4Addr::new(127, 1, 0, 1).to_bits();
+    let address = Ipv4Addr::from_bits(first + index / 254 * 256 + index % 254);
+    assert!(address.is_loopback(), "the loopback range is used up");
+    address
+}
