@@ -1,0 +1,6 @@
+//! Tests against other people's software and data. `scripts/interop` installs it and runs them.
+
+mod harness;
+#[allow(dead_code, reason = "shared with the `cli` tests, which use all of it")]
+#[path = "../cli/support.rs"]
+mod support;
