@@ -4,6 +4,7 @@
 //! The product is the `census` command; its flags, JSON keys and CSV columns are the stable
 //! interface. The library offers one way in, [`run`], for programs that embed the command.
 
+mod capability;
 mod capture;
 mod cli;
 mod clock;

@@ -1,0 +1,247 @@
+//! The words that the classifier knows. All lookups take lower case.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+/// What a verb does. Some depend on their object.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Read,
+    /// Reads from the web.
+    Fetch,
+    /// Works something out from its arguments.
+    Compute,
+    /// Makes something, which it may hand back or store.
+    Produce,
+    /// Judges something, or runs it when that is code.
+    Evaluate,
+    /// Says next to nothing without its object.
+    Perform,
+    Run,
+    Start,
+    Write,
+    Commit,
+    Configure,
+    Delete,
+}
+
+impl Effect {
+    /// Whether it changes something when its object says nothing more.
+    pub fn changes_something(self) -> bool {
+        !matches!(self, Self::Read | Self::Fetch | Self::Compute | Self::Produce | Self::Evaluate)
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Verb {
+    pub effect: Effect,
+    /// As in `list`, `order` or `commit`: the word alone does not show that it is the verb.
+    pub also_noun: bool,
+}
+
+/// What a word that is no verb is about.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Topic {
+    Shell,
+    Code,
+    Inquiry,
+    ReadOnly,
+    Information,
+    Artifact,
+    Web,
+    Machine,
+    Repository,
+    Settings,
+    Preamble,
+    Determiner,
+    Negation,
+}
+
+/// For each effect: the words that are only verbs, then those that are nouns too.
+const VERBS: [(Effect, &str, &str); 12] = [
+    (
+        Effect::Read,
+        "get retrieve read find fetch describe show inspect lookup look explore discover browse \
+         obtain return provide display enumerate locate identify detect tell give see ask explain \
+         recall examine peek grep ls cat whoami wait retrive consult suggest recommend gather \
+         obtener obtiene buscar busca listar consultar obter obtém retorna devuelve obtenir \
+         récupérer récupère rechercher recherche lister abrufen suchen получить получает найти \
+         获取 查询 搜索 查看 列出 读取 检索 查找 返回 显示 检查 獲取 查詢 搜尋 讀取 \
+         取得 検索 表示 確認 参照 조회 검색 확인 가져",
+        "list search query view check count preview diff watch poll monitor track scan audit \
+         filter access screenshot snapshot capture echo ping tail head research review trace \
+         answer lista поиск",
+    ),
+    (Effect::Fetch, "scrape geocode 抓取 爬取", "crawl"),
+    (
+        Effect::Compute,
+        "analyze analyse calculate compute compare validate verify summarize summarise translate \
+         extract parse predict classify determine assess diagnose decode encode multiply subtract \
+         divide solve simulate think recognize transcribe interpret infer simplify normalize \
+         decrypt encrypt tokenize calcular calcula 分析 计算 解析 验证 翻译 提取 比较 計算 翻訳 \
+         분석 계산",
+        "estimate measure rank score lint aggregate forecast hash match sum resolve test reason",
+    ),
+    (
+        Effect::Produce,
+        "generate convert render transform visualize compose synthesize optimize generar gerar \
+         生成 转换 変換 생성",
+        "format plot draw design",
+    ),
+    (Effect::Evaluate, "evaluate eval", ""),
+    (Effect::Perform, "perform do conduct handle take", "process request"),
+    (Effect::Run, "execute exec invoke ejecutar executar 执行 运行 執行 実行 실행", "run call"),
+    (Effect::Start, "spawn launch begin initiate 启动 起動", "start trigger"),
+    (
+        Effect::Write,
+        "create add write update modify insert upsert append prepend replace rename save upload \
+         send submit publish unpublish put edit assign unassign attach detach approve reject accept \
+         dismiss invite subscribe unsubscribe unfollow unlike unstar unpin unlink unlock unblock \
+         unmute unarchive register unregister enroll deploy redeploy provision restart reboot \
+         resume restore revert rollback undo redo apply manage move mkdir overwrite cancel reopen \
+         rerun retry refresh reload synchronize migrate ingest persist remember memorize notify \
+         reply respond pay buy sell withdraw mint navigate hover drag scroll resize fill choose \
+         uncheck interact activate deactivate connect disconnect authenticate authorize initialize \
+         init reorder reschedule duplicate adjust increment decrement promote demote suspend join \
+         leave make fix acknowledge rotate emulate inject go reindex compress seek moderate \
+         mutate alter manipulate populate renew redeem retweet repost uncomplete finish \
+         crear crea criar cria actualizar atualizar enviar envia créer crée modifier envoyer \
+         ajouter erstellen создать создает обновить отправить \
+         创建 新建 添加 新增 更新 修改 写入 保存 发送 上传 发布 提交 编辑 插入 移动 取消 点击 打开 \
+         关闭 停止 下载 建立 發送 作成 追加 変更 送信 登録 投稿 編集 추가 수정 저장 전송 등록",
+        "set post patch mark tag label comment star pin link lock block mute follow like vote react \
+         share forward archive copy import export download store record log book order schedule \
+         reserve transfer swap trade stake deposit refund charge purchase sign place change toggle \
+         switch turn close open stop pause play skip click press tap type select swipe sync scale \
+         build compile merge split reset complete confirm login logout tweet email message draft \
+         release backup control upgrade bridge dispatch train mock emit highlight load index stage",
+    ),
+    (Effect::Commit, "rebase unstage", "commit push checkout fork clone stash"),
+    (
+        Effect::Configure,
+        "configure reconfigure enable disable install uninstall revoke 设置 配置 安装 設定 설정",
+        "setup grant",
+    ),
+    (
+        Effect::Delete,
+        "delete remove destroy erase purge wipe prune truncate kill terminate discard forget evict \
+         rm rmdir del unset eliminar elimina borrar excluir remover supprimer supprime löschen \
+         удалить удаляет 删除 移除 清空 清除 刪除 削除 삭제",
+        "drop clear clean cleanup flush trash burn",
+    ),
+];
+
+/// Verbs that tell of lasting harm wherever in a description they stand.
+const GRAVE: [&str; 8] =
+    ["delet", "destroy", "eras", "purg", "wipe", "overwrit", "kill", "terminat"];
+
+/// Singular forms: a final `s` is dropped in the lookup.
+const TOPICS: [(Topic, &str); 13] = [
+    (
+        Topic::Shell,
+        "command cmd shell terminal bash zsh powershell ssh cli process subprocess program \
+         executable kubectl 命令 コマンド 명령",
+    ),
+    (
+        Topic::Code,
+        "code script javascript js typescript python applescript lua ruby sql cypher snippet \
+         notebook cell statement 代码 脚本 コード 코드",
+    ),
+    (
+        Topic::Inquiry,
+        "query queries search lookup analysis report check audit scan research calculation \
+         comparison validation diagnostic review assessment screenshot snapshot reasoning \
+         arithmetic 查询 搜索 分析 検索",
+    ),
+    (Topic::ReadOnly, "read-only readonly select read"),
+    (
+        Topic::Information,
+        "info information status detail stat statistic history summary overview metadata metric \
+         price quote weather news doc documentation help health version schema result insight \
+         analytic analysis ranking trend data balance usage report guide latest current recent \
+         top trending available calculator recommendation suggestion definition example log",
+    ),
+    (Topic::Artifact, "file video music key token invoice wallet project"),
+    (Topic::Web, "web url http https website webpage internet online site dns whois rss 网页 网络"),
+    (
+        Topic::Machine,
+        "env environment processes clipboard cpu hostname os cwd config configuration 环境",
+    ),
+    (Topic::Repository, "git commit branch branches repo repository repositories pull pr"),
+    (Topic::Settings, "config configuration setting preference permission env policy 配置 設定"),
+    (
+        Topic::Preamble,
+        "this the a an it tool function endpoint method api use used using can will be is to you \
+         user allow let help enables for also then that helper utility when need want may should \
+         please",
+    ),
+    (
+        Topic::Determiner,
+        "a an the all any one this these those your their it them each every new multiple some \
+         specific existing",
+    ),
+    (Topic::Negation, "not never no without cannot can't doesn't don't won't nor instead"),
+];
+
+static VERB_INDEX: LazyLock<HashMap<&str, Verb>> = LazyLock::new(|| {
+    let entries =
+        |words: &'static str, verb| words.split_whitespace().map(move |word| (word, verb));
+    let all = VERBS.iter().flat_map(|&(effect, plain, nouns)| {
+        entries(plain, Verb { effect, also_noun: false })
+            .chain(entries(nouns, Verb { effect, also_noun: true }))
+    });
+    all.collect()
+});
+
+/// Each word's topics, one bit a topic.
+static TOPIC_INDEX: LazyLock<HashMap<&str, u16>> = LazyLock::new(|| {
+    let mut index = HashMap::new();
+    for (topic, words) in TOPICS {
+        for word in words.split_whitespace() {
+            *index.entry(word).or_default() |= 1 << topic as u16;
+        }
+    }
+    index
+});
+
+/// A verb in its base form.
+pub fn verb(word: &str) -> Option<Verb> {
+    VERB_INDEX.get(word).copied()
+}
+
+/// A verb as in `delete`, `deletes` or `deleting`. A past form describes a thing, so it is none.
+pub fn inflected_verb(word: &str) -> Option<Verb> {
+    let third_person = || {
+        let stem = word.strip_suffix('s')?;
+        verb(stem)
+            .or_else(|| verb(stem.strip_suffix('e')?))
+            .or_else(|| verb(&format!("{}y", stem.strip_suffix("ie")?)))
+    };
+    let gerund = || {
+        let stem = word.strip_suffix("ing").filter(|stem| stem.is_ascii() && stem.len() > 2)?;
+        let undoubled = &stem[..stem.len() - 1];
+        let found = verb(stem).or_else(|| verb(&format!("{stem}e"))).or_else(|| verb(undoubled));
+        found.filter(|verb| !verb.also_noun || !verb.effect.changes_something())
+    };
+    verb(word).or_else(third_person).or_else(gerund)
+}
+
+pub fn is_grave(word: &str) -> bool {
+    GRAVE.iter().any(|stem| word.starts_with(stem))
+}
+
+pub fn is_about(word: &str, topic: Topic) -> bool {
+    let has = |word| TOPIC_INDEX.get(word).is_some_and(|topics| topics & 1 << topic as u16 != 0);
+    has(word) || word.len() > 3 && word.strip_suffix('s').is_some_and(has)
+}
+
+/// The known Chinese, Japanese and Korean terms of a text, with their offsets.
+pub fn cjk_terms(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    /// Terms have two to four characters, each of three bytes.
+    const LENGTHS: [usize; 3] = [6, 9, 12];
+    text.char_indices().filter(|&(_, c)| c >= '\u{3040}').filter_map(|(at, _)| {
+        let mut terms = LENGTHS.iter().filter_map(|length| text.get(at..at + length));
+        let known = |term: &&str| VERB_INDEX.contains_key(term) || TOPIC_INDEX.contains_key(term);
+        Some((at, terms.find(known)?))
+    })
+}
