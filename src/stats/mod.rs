@@ -1,6 +1,8 @@
 //! Estimators and their 95% intervals. Pure: counts in, figures out.
 
 mod cluster;
+#[cfg(test)]
+mod coverage;
 mod estimate;
 mod percentile;
 mod proportion;
