@@ -1,0 +1,201 @@
+//! Before a crawl asks anything: what to select from, and what is left to ask.
+
+use std::collections::HashSet;
+
+use jiff::{SignedDuration, Timestamp};
+use rusqlite::{Connection, named_params};
+
+use super::sql::{Json, Millis, Queries, optional_time};
+use super::{
+    EndpointId, Frame, OutcomeId, Result, Selection, SeriesId, SnapshotId, SnapshotPlan, Store,
+    endpoint,
+};
+use crate::json::Digest;
+use crate::model::{EndpointUrl, Listing, Platform, Reason, Revision, Transport, Wire};
+
+/// An unfinished snapshot older than this would no longer be a picture of one night.
+const RESUMABLE_FOR: SignedDuration = SignedDuration::from_hours(12);
+
+/// A selected endpoint that has yet to be asked.
+#[derive(Debug, Clone)]
+pub struct Pending {
+    pub endpoint: EndpointId,
+    pub url: EndpointUrl,
+    pub listed_wire: Option<Wire>,
+    /// It has failed once in this snapshot, for a reason that may pass.
+    pub is_retry: bool,
+    pub prior: Option<Prior>,
+}
+
+/// What finished snapshots know of an endpoint. Of an import, only the list counts.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Prior {
+    /// Whether it answered in its latest crawl.
+    pub was_up: bool,
+    pub platform: Platform,
+    /// From its latest completed handshake, like `protocol_version`.
+    pub wire: Option<Wire>,
+    pub protocol_version: Option<Revision>,
+    pub era_checked_at: Option<Timestamp>,
+    /// Of its previous complete list.
+    pub fingerprint: Option<Digest>,
+}
+
+impl Store {
+    /// The members of a panel, as they were listed when it was frozen.
+    pub fn panel(&self, name: &str) -> Result<Option<Vec<Listing>>> {
+        let members: Vec<Listing> = self.connection.all(
+            "SELECT e.url, m.names, m.wire FROM panel_member m
+             JOIN endpoint e ON e.id = m.endpoint_id WHERE m.panel = ?1 ORDER BY e.url",
+            [name],
+            |row| {
+                let Json(names) = row.get(1)?;
+                Ok(Listing { url: row.get(0)?, names, wire: row.get(2)? })
+            },
+        )?;
+        Ok((!members.is_empty()).then_some(members))
+    }
+
+    /// What was readable in the latest finished unsampled snapshot. An import serves only when no
+    /// crawl does, since it may hold a single server.
+    pub fn readable_frame(&self) -> Result<Option<HashSet<EndpointUrl>>> {
+        let latest: Option<SnapshotId> = self.connection.value(
+            "SELECT id FROM snapshot
+             WHERE finished_at IS NOT NULL AND sample_size IS NULL AND panel IS NULL
+               AND frame = 'listed'
+             ORDER BY source_kind = 'imports', started_at DESC, id DESC",
+            [],
+        )?;
+        let readable = "SELECT e.url FROM observation o JOIN endpoint e ON e.id = o.endpoint_id
+                        WHERE o.snapshot_id = ?1 AND o.catalog_id IS NOT NULL";
+        latest.map(|id| self.connection.all(readable, [id], |row| row.get(0))).transpose()
+    }
+
+    /// A recent unfinished snapshot of the same selection.
+    pub fn resumable(&self, plan: &SnapshotPlan) -> Result<Option<SnapshotId>> {
+        self.connection.value(
+            "SELECT s.id FROM snapshot s JOIN series r ON r.id = s.series_id
+             WHERE s.finished_at IS NULL AND r.name = ?1 AND s.selection_key = ?2
+               AND abs(?3 - s.started_at) < ?4 * 1000
+             ORDER BY s.started_at DESC, s.id DESC",
+            (
+                plan.series.name(),
+                plan.selection_key(),
+                Millis(plan.started_at),
+                RESUMABLE_FOR.as_secs(),
+            ),
+        )
+    }
+
+    /// Starts a snapshot and freezes its selection, and with it a panel that is new.
+    pub fn begin_snapshot(
+        &mut self,
+        plan: &SnapshotPlan,
+        listings: &[Listing],
+    ) -> Result<SnapshotId> {
+        self.write(|db| {
+            let snapshot = insert_snapshot(db, plan)?;
+            let mut selected = 0;
+            for Listing { url, names, wire } in listings {
+                let endpoint = endpoint::intern(db, url, names.first().map(AsRef::as_ref))?;
+                selected += db.run(
+                    "INSERT OR IGNORE INTO selection VALUES (?1, ?2, ?3, ?4)",
+                    (snapshot, endpoint, Json(names), wire),
+                )?;
+            }
+            db.run("UPDATE snapshot SET selected = ?2 WHERE id = ?1", (snapshot, selected as i64))?;
+            if let Selection::Panel(panel) = &plan.series.selection {
+                db.run(
+                    "INSERT INTO panel_member SELECT ?2, endpoint_id, names, wire FROM selection
+                     WHERE snapshot_id = ?1
+                       AND NOT EXISTS (SELECT 1 FROM panel_member WHERE panel = ?2)",
+                    (snapshot, panel),
+                )?;
+            }
+            Ok(snapshot)
+        })
+    }
+
+    /// The selected endpoints that have no observation yet, or that are owed a second try.
+    pub fn pending(&self, snapshot: SnapshotId) -> Result<Vec<Pending>> {
+        let outcomes = self.outcomes()?;
+        let outcome = |id: Option<OutcomeId>| id.map(|id| outcomes.get(id)).transpose();
+        let mut pending = Vec::new();
+        self.connection.each(
+            "SELECT s.endpoint_id, e.url, s.wire, o.outcome_id, l.endpoint_id IS NOT NULL,
+                    l.outcome_id, l.handshake_outcome_id, l.era_checked_at, c.fingerprint
+             FROM selection s
+             JOIN endpoint e ON e.id = s.endpoint_id
+             LEFT JOIN observation o USING (snapshot_id, endpoint_id)
+             LEFT JOIN latest l ON l.endpoint_id = s.endpoint_id
+             LEFT JOIN catalog c ON c.id = l.catalog_id
+             WHERE s.snapshot_id = ?1 ORDER BY s.endpoint_id",
+            [snapshot],
+            |row| {
+                let tonight = outcome(row.get(3)?)?;
+                if tonight.is_some_and(|outcome| {
+                    outcome.retried || !outcome.states.reason.is_some_and(Reason::is_transient)
+                }) {
+                    return Ok(());
+                }
+                let (last, handshake) = (outcome(row.get(5)?)?, outcome(row.get(6)?)?);
+                let prior = Prior {
+                    was_up: last.is_some_and(|last| last.states.transport == Transport::Up),
+                    platform: last.map_or(Platform::Other, |last| last.platform),
+                    wire: handshake.and_then(|outcome| outcome.wire),
+                    protocol_version: handshake.and_then(|it| it.protocol_version.clone()),
+                    era_checked_at: optional_time(row, 7)?,
+                    fingerprint: row.get(8)?,
+                };
+                pending.push(Pending {
+                    endpoint: row.get(0)?,
+                    url: row.get(1)?,
+                    listed_wire: row.get(2)?,
+                    is_retry: tonight.is_some(),
+                    prior: row.get::<_, bool>(4)?.then_some(prior),
+                });
+                Ok(())
+            },
+        )?;
+        pending.shrink_to_fit();
+        Ok(pending)
+    }
+}
+
+pub(super) fn intern_series(db: &Connection, name: &str) -> Result<SeriesId> {
+    let known = db.value("SELECT id FROM series WHERE name = ?1", [name])?;
+    known.map_or_else(|| db.add("INSERT INTO series (name) VALUES (?1)", [name]).map(SeriesId), Ok)
+}
+
+fn insert_snapshot(db: &Connection, plan: &SnapshotPlan) -> Result<SnapshotId> {
+    let (panel, size, frame): (_, _, Option<Frame>) = match &plan.series.selection {
+        Selection::All(frame) => (None, None, Some(*frame)),
+        Selection::Sample { size, frame, .. } => (None, Some(*size), Some(*frame)),
+        Selection::Panel(name) => (Some(name), None, None),
+    };
+    db.add(
+        "INSERT INTO snapshot (series_id, started_at, source_kind, source, selection_key, panel,
+             sample_size, frame, frame_size, seed, options, census_version, client_name,
+             client_version, selected)
+         VALUES (:series, :started_at, :source_kind, :source, :selection_key, :panel,
+             :sample_size, :frame, :frame_size, :seed, :options, :census_version, :client_name,
+             :client_version, 0)",
+        named_params! {
+            ":series": intern_series(db, &plan.series.name())?,
+            ":started_at": Millis(plan.started_at),
+            ":source_kind": plan.series.source.word(),
+            ":source": plan.source,
+            ":selection_key": plan.selection_key(),
+            ":panel": panel,
+            ":sample_size": size.map(|size| i64::try_from(size).unwrap_or(i64::MAX)),
+            ":frame": frame,
+            ":frame_size": plan.frame_size as i64,
+            ":seed": plan.seed.map(u64::cast_signed),
+            ":options": Json(&plan.options),
+            ":census_version": plan.census_version,
+            ":client_name": plan.series.client_name,
+            ":client_version": plan.client_version,
+        },
+    )
+    .map(SnapshotId)
+}

@@ -1,0 +1,66 @@
+//! Links each complete list to the endpoint's previous one.
+//!
+//! Snapshots are applied in order of time to `latest`, which leaves a row in `change` wherever a
+//! list is new. Tonight's snapshot is one more step; anything that alters the past replays them all.
+
+use rusqlite::Connection;
+
+use super::sql::Queries;
+use super::{Result, SnapshotId};
+
+/// Whether no finished snapshot comes after this one.
+pub fn is_newest(db: &Connection, snapshot: SnapshotId) -> Result<bool> {
+    let later = "SELECT count(*) FROM snapshot s, snapshot this
+                 WHERE this.id = ?1 AND s.finished_at IS NOT NULL
+                   AND (s.started_at, s.id) > (this.started_at, this.id)";
+    Ok(db.count(later, [snapshot])? == 0)
+}
+
+/// Applies a finished snapshot that is later than all that were applied before.
+pub fn extend(db: &Connection, snapshot: SnapshotId) -> Result<()> {
+    db.run(
+        "INSERT INTO change (snapshot_id, endpoint_id, previous_snapshot_id)
+         SELECT o.snapshot_id, o.endpoint_id, l.catalog_snapshot_id
+         FROM observation o LEFT JOIN latest l USING (endpoint_id)
+         WHERE o.snapshot_id = ?1 AND o.catalog_id IS NOT NULL AND o.catalog_id IS NOT l.catalog_id",
+        [snapshot],
+    )?;
+    db.run(
+        "INSERT INTO latest (endpoint_id, outcome_id, handshake_outcome_id, era_checked_at,
+             catalog_id, catalog_snapshot_id)
+         SELECT o.endpoint_id,
+                iif(s.source_kind <> 'imports', u.id, NULL),
+                iif(s.source_kind <> 'imports' AND u.protocol = 'ok', u.id, NULL),
+                iif(o.era_checked, o.observed_at, NULL),
+                o.catalog_id,
+                iif(o.catalog_id IS NOT NULL, s.id, NULL)
+         FROM snapshot s
+         CROSS JOIN observation o ON o.snapshot_id = s.id
+         CROSS JOIN outcome u ON u.id = o.outcome_id
+         WHERE s.id = ?1
+         ON CONFLICT DO UPDATE SET
+             outcome_id = coalesce(excluded.outcome_id, outcome_id),
+             handshake_outcome_id = coalesce(excluded.handshake_outcome_id, handshake_outcome_id),
+             era_checked_at = coalesce(excluded.era_checked_at, era_checked_at),
+             catalog_id = coalesce(excluded.catalog_id, catalog_id),
+             catalog_snapshot_id = coalesce(excluded.catalog_snapshot_id, catalog_snapshot_id)",
+        [snapshot],
+    )?;
+    db.run(
+        "UPDATE snapshot SET (up, readable) = (
+             SELECT count(*) FILTER (WHERE u.transport = 'up'), count(o.catalog_id)
+             FROM observation o CROSS JOIN outcome u ON u.id = o.outcome_id
+             WHERE o.snapshot_id = ?1)
+         WHERE id = ?1",
+        [snapshot],
+    )?;
+    Ok(())
+}
+
+/// Starts over, and applies every finished snapshot.
+pub fn replay(db: &Connection) -> Result<()> {
+    db.execute_batch("DELETE FROM change; DELETE FROM latest")?;
+    let finished = "SELECT id FROM snapshot WHERE finished_at IS NOT NULL ORDER BY started_at, id";
+    let snapshots: Vec<SnapshotId> = db.all(finished, [], |row| row.get(0))?;
+    snapshots.into_iter().try_for_each(|snapshot| extend(db, snapshot))
+}

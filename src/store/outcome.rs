@@ -1,0 +1,71 @@
+//! Outcomes, of which millions of observations share a few hundred.
+
+use std::collections::HashMap;
+
+use rusqlite::{Connection, Row};
+
+use super::sql::Queries;
+use super::{OutcomeId, Result, Store, StoreError};
+use crate::model::{Outcome, Revision, States};
+
+pub fn intern(db: &Connection, outcome: &Outcome) -> Result<OutcomeId> {
+    let States { transport, protocol, auth, reason } = outcome.states;
+    let findings: Vec<&str> = outcome.findings.iter().map(Into::into).collect();
+    let values = (
+        transport,
+        protocol,
+        auth,
+        reason,
+        outcome.http_status,
+        outcome.wire,
+        outcome.protocol_version.as_ref().map(Revision::as_str),
+        outcome.auth_kind,
+        outcome.platform,
+        &*findings.join(" "),
+        outcome.retried,
+    );
+    let known = "SELECT id FROM outcome
+        WHERE (transport, protocol, auth, reason, http_status, wire, protocol_version, auth_kind,
+               platform, findings, retried) IS (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+    let insert = "INSERT INTO outcome VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+    db.value(known, values)?.map_or_else(|| db.add(insert, values).map(OutcomeId), Ok)
+}
+
+/// Every outcome in the database.
+pub struct Outcomes(HashMap<OutcomeId, Outcome>);
+
+impl Outcomes {
+    pub fn get(&self, id: OutcomeId) -> Result<&Outcome> {
+        self.0.get(&id).ok_or_else(|| StoreError::Damaged(format!("outcome {id} is missing")))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (OutcomeId, &Outcome)> {
+        self.0.iter().map(|(id, outcome)| (*id, outcome))
+    }
+}
+
+impl Store {
+    pub fn outcomes(&self) -> Result<Outcomes> {
+        let read = |row: &Row<'_>| Ok((row.get("id")?, read_outcome(row)?));
+        self.connection.all("SELECT * FROM outcome", [], read).map(Outcomes)
+    }
+}
+
+fn read_outcome(row: &Row<'_>) -> rusqlite::Result<Outcome> {
+    let findings: String = row.get("findings")?;
+    Ok(Outcome {
+        states: States {
+            transport: row.get("transport")?,
+            protocol: row.get("protocol")?,
+            auth: row.get("auth")?,
+            reason: row.get("reason")?,
+        },
+        http_status: row.get("http_status")?,
+        wire: row.get("wire")?,
+        protocol_version: row.get("protocol_version")?,
+        auth_kind: row.get("auth_kind")?,
+        platform: row.get("platform")?,
+        findings: findings.split(' ').filter_map(|word| word.parse().ok()).collect(),
+        retried: row.get("retried")?,
+    })
+}

@@ -1,0 +1,142 @@
+//! What a snapshot sets out to do, and which series that puts it in.
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::json::Digest;
+use crate::model::words;
+use crate::text::redact;
+
+/// The client name that goes without saying in a series' name.
+const USUAL_CLIENT: &str = env!("CARGO_PKG_NAME");
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum SourceKind {
+    /// A registry, by its URL.
+    Registry(String),
+    Files,
+    Imports,
+}
+
+impl SourceKind {
+    pub(super) fn word(&self) -> &'static str {
+        match self {
+            Self::Registry(_) => "registry",
+            Self::Files => "files",
+            Self::Imports => "imports",
+        }
+    }
+}
+
+words! {
+    /// What a sample is drawn from.
+    #[derive(clap::ValueEnum)]
+    pub enum Frame {
+        /// Everything that the source lists
+        Listed,
+        /// What was readable in the latest finished unsampled snapshot
+        Readable,
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Selection {
+    /// The whole frame.
+    All(Frame),
+    Sample { size: usize, seed: u64, frame: Frame },
+    /// A panel, by its name. Its snapshots are one series wherever its members first came from.
+    Panel(String),
+}
+
+/// What snapshots must have in common to be compared with each other.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct SeriesKey {
+    pub source: SourceKind,
+    pub selection: Selection,
+    pub client_name: String,
+    /// The user's name for the series, which then stands in for all the rest.
+    pub name: Option<String>,
+}
+
+impl SeriesKey {
+    pub fn name(&self) -> String {
+        self.name.clone().unwrap_or_else(|| self.default_name())
+    }
+
+    /// A series is found by its name, so this spelling is part of the stored format.
+    fn default_name(&self) -> String {
+        let source = match &self.source {
+            SourceKind::Registry(url) => {
+                let url = redact::url(url);
+                url.strip_prefix("https://").unwrap_or(&url).trim_end_matches('/').to_owned()
+            }
+            other => other.word().to_owned(),
+        };
+        let within = |frame| match frame {
+            Frame::Listed => source.clone(),
+            Frame::Readable => format!("{source}+readable"),
+        };
+        let name = match &self.selection {
+            Selection::All(frame) => within(*frame),
+            Selection::Sample { size, seed, frame } => {
+                format!("{}+sample-{size}-seed-{seed}", within(*frame))
+            }
+            Selection::Panel(panel) => format!("panel-{panel}"),
+        };
+        match self.client_name.as_str() {
+            USUAL_CLIENT => name,
+            client => format!("{name}+as-{client}"),
+        }
+    }
+}
+
+/// How a snapshot is taken. It is recorded when the snapshot starts.
+#[derive(Debug, Clone)]
+pub struct SnapshotPlan {
+    pub series: SeriesKey,
+    /// The registry's URL or the files' names, redacted.
+    pub source: String,
+    /// How many endpoints the selection was drawn from.
+    pub frame_size: usize,
+    /// The seed of the draw, if there was one.
+    pub seed: Option<u64>,
+    /// A hash of the selected URLs, for a source whose name does not say what is in it.
+    pub selected_urls: Option<Digest>,
+    pub options: Value,
+    pub census_version: String,
+    pub client_version: String,
+    pub started_at: Timestamp,
+}
+
+impl SnapshotPlan {
+    /// Equal for two plans when a crawl under one may finish a snapshot begun under the other.
+    pub(super) fn selection_key(&self) -> String {
+        let name = self.series.default_name();
+        match (&self.series.selection, self.selected_urls) {
+            (Selection::Panel(_), _) | (_, None) => name,
+            (_, Some(digest)) => format!("{name} {digest}"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn default_names_never_change() {
+        let name = |source, selection, client: &str| {
+            SeriesKey { source, selection, client_name: client.into(), name: None }.name()
+        };
+        let registry = || SourceKind::Registry("https://registry.example/".into());
+        let sample = Selection::Sample { size: 500, seed: 7, frame: Frame::Readable };
+        assert_eq!(name(registry(), Selection::All(Frame::Listed), "census"), "registry.example");
+        assert_eq!(
+            name(SourceKind::Files, sample, "app"),
+            "files+readable+sample-500-seed-7+as-app"
+        );
+        for source in [registry(), SourceKind::Files] {
+            assert_eq!(name(source, Selection::Panel("core".into()), "census"), "panel-core");
+        }
+    }
+}

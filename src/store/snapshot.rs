@@ -1,0 +1,72 @@
+//! The list of snapshots.
+
+use jiff::Timestamp;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::sql::{Json, Queries, optional_time, time};
+use super::{Frame, Result, SnapshotId, Store};
+
+/// One snapshot, and how it was taken.
+#[derive(Debug, Clone, Serialize)]
+pub struct Snapshot {
+    #[serde(rename = "snapshot")]
+    pub id: SnapshotId,
+    pub series: String,
+    pub started_at: Timestamp,
+    pub finished_at: Option<Timestamp>,
+    /// `registry`, `files` or `imports`.
+    pub source_kind: String,
+    pub source: String,
+    pub panel: Option<String>,
+    pub sample_size: Option<i64>,
+    pub frame: Option<Frame>,
+    pub frame_size: u32,
+    pub seed: Option<u64>,
+    pub selected: u32,
+    pub observed: u32,
+    /// Counted when the snapshot is finished, like `readable`.
+    pub up: Option<u32>,
+    pub readable: Option<u32>,
+    pub census_version: String,
+    pub client_name: Option<String>,
+    pub client_version: Option<String>,
+    pub options: Value,
+}
+
+impl Store {
+    /// Every snapshot, finished or not, in order of time.
+    pub fn snapshots(&self) -> Result<Vec<Snapshot>> {
+        self.connection.all(
+            "SELECT s.started_at, s.finished_at, s.*, r.name AS series,
+                    CASE WHEN s.finished_at IS NOT NULL THEN s.selected
+                         ELSE (SELECT count(*) FROM observation WHERE snapshot_id = s.id)
+                    END AS observed
+             FROM snapshot s JOIN series r ON r.id = s.series_id ORDER BY s.started_at, s.id",
+            [],
+            |row| {
+                Ok(Snapshot {
+                    id: row.get("id")?,
+                    series: row.get("series")?,
+                    started_at: time(row, 0)?,
+                    finished_at: optional_time(row, 1)?,
+                    source_kind: row.get("source_kind")?,
+                    source: row.get("source")?,
+                    panel: row.get("panel")?,
+                    sample_size: row.get("sample_size")?,
+                    frame: row.get("frame")?,
+                    frame_size: row.get("frame_size")?,
+                    seed: row.get::<_, Option<i64>>("seed")?.map(i64::cast_unsigned),
+                    selected: row.get("selected")?,
+                    observed: row.get("observed")?,
+                    up: row.get("up")?,
+                    readable: row.get("readable")?,
+                    census_version: row.get("census_version")?,
+                    client_name: row.get("client_name")?,
+                    client_version: row.get("client_version")?,
+                    options: row.get::<_, Json<Value>>("options")?.0,
+                })
+            },
+        )
+    }
+}

@@ -1,0 +1,224 @@
+//! Days as people type them.
+
+use std::str::FromStr;
+
+use jiff::civil::{Date, DateTime};
+use jiff::tz::TimeZone;
+use jiff::{Span, Timestamp};
+
+const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
+
+const WEEKDAYS: [&str; 7] =
+    ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+
+/// A UTC day on the command line: a date, or a number of days before today.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Day {
+    On(Date),
+    DaysAgo(u32),
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum InvalidDate {
+    #[error("it could be either of two days; write {0} or {1}")]
+    Ambiguous(Date, Date),
+    #[error("there is no such day in the calendar; write a date like 2026-07-30")]
+    NoSuchDay,
+    #[error("not a date; write it like 2026-07-30, 30 Jul 2026, yesterday or 7d (seven days ago)")]
+    Unreadable,
+}
+
+impl Day {
+    pub fn resolve(self, now: Timestamp) -> Date {
+        match self {
+            Self::On(date) => date,
+            Self::DaysAgo(days) => Span::new()
+                .try_days(days)
+                .and_then(|span| utc_day(now).checked_sub(span))
+                .unwrap_or(Date::MIN),
+        }
+    }
+}
+
+impl FromStr for Day {
+    type Err = InvalidDate;
+
+    fn from_str(text: &str) -> Result<Self, InvalidDate> {
+        let text = text.trim();
+        if let Some(days) = days_ago(&text.to_ascii_lowercase()) {
+            return Ok(Self::DaysAgo(days));
+        }
+        if let Ok(time) = text.parse::<Timestamp>() {
+            return Ok(Self::On(utc_day(time)));
+        }
+        match text.parse::<DateTime>() {
+            Ok(time) => Ok(Self::On(time.date())),
+            Err(_) => parse_date(text).map(Self::On),
+        }
+    }
+}
+
+/// UTC days from one to another, both included. An end that is missing is open.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Period {
+    pub since: Option<Date>,
+    pub until: Option<Date>,
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("--since ({0}) is after --until ({1}); swap them")]
+pub struct BackwardPeriod(Date, Date);
+
+impl Period {
+    pub fn resolve(
+        since: Option<Day>,
+        until: Option<Day>,
+        now: Timestamp,
+    ) -> Result<Self, BackwardPeriod> {
+        match [since, until].map(|day| day.map(|day| day.resolve(now))) {
+            [Some(since), Some(until)] if since > until => Err(BackwardPeriod(since, until)),
+            [since, until] => Ok(Self { since, until }),
+        }
+    }
+
+    pub fn contains(self, time: Timestamp) -> bool {
+        let day = utc_day(time);
+        self.since.is_none_or(|since| since <= day) && self.until.is_none_or(|until| day <= until)
+    }
+}
+
+pub fn utc_day(time: Timestamp) -> Date {
+    TimeZone::UTC.to_datetime(time).date()
+}
+
+fn days_ago(text: &str) -> Option<u32> {
+    match text {
+        "today" | "now" => return Some(0),
+        "yesterday" => return Some(1),
+        _ => {}
+    }
+    let text = text.strip_suffix("ago").unwrap_or(text);
+    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit())?);
+    let days = match unit.trim() {
+        "d" | "day" | "days" => 1,
+        "w" | "week" | "weeks" => 7,
+        _ => return None,
+    };
+    number.parse::<u32>().ok()?.checked_mul(days)
+}
+
+/// A date with a four-digit year, in any order that leaves no doubt.
+fn parse_date(text: &str) -> Result<Date, InvalidDate> {
+    let text = text.to_lowercase();
+    let is_filler = |word: &str| matches!(word, "" | "of") || position(&WEEKDAYS, word).is_some();
+    let words: Vec<&str> = text
+        .split(|c: char| c.is_whitespace() || "-–/.,_年月日".contains(c))
+        .filter(|word| !is_filler(word))
+        .collect();
+    let is_year = |word: &str| word.len() == 4 && word.bytes().all(|byte| byte.is_ascii_digit());
+    let (year, first, second, year_leads) = match words[..] {
+        [year, first, second] if is_year(year) => (year, first, second, true),
+        [first, second, year] if is_year(year) => (year, first, second, false),
+        _ => return Err(InvalidDate::Unreadable),
+    };
+    let date = |month: Option<i8>, day: &str| {
+        let day = day.trim_end_matches(['s', 't', 'n', 'd', 'r', 'h']).parse().ok();
+        let (Some(month), Some(day), Ok(year)) = (month, day, year.parse()) else {
+            return Err(InvalidDate::Unreadable);
+        };
+        Date::new(year, month, day).map_err(|_| InvalidDate::NoSuchDay)
+    };
+    match (position(&MONTHS, first), position(&MONTHS, second)) {
+        (month @ Some(_), _) => date(month, second),
+        (_, month @ Some(_)) => date(month, first),
+        _ if year_leads => date(first.parse().ok(), second),
+        _ => match (date(first.parse().ok(), second), date(second.parse().ok(), first)) {
+            (Ok(one), Ok(other)) if one != other => Err(InvalidDate::Ambiguous(one, other)),
+            (one, other) => one.or(other),
+        },
+    }
+}
+
+/// Which of the names, counting from 1, a word of three letters or more begins.
+fn position(names: &[&str], word: &str) -> Option<i8> {
+    (1..).zip(names).find(|(_, name)| word.len() >= 3 && name.starts_with(word)).map(|(n, _)| n)
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::civil::date;
+
+    use super::*;
+
+    fn day(text: &str) -> Result<Date, InvalidDate> {
+        Ok(text.parse::<Day>()?.resolve("2026-08-06T23:59:00Z".parse().unwrap()))
+    }
+
+    #[test]
+    fn the_usual_spellings_give_one_day() {
+        for text in [
+            "2026-07-30",
+            " 2026-7-30 ",
+            "2026/07/30",
+            "2026.07.30",
+            "20260730",
+            "2026年7月30日",
+            "2026-07-30T02:00:00Z",
+            "2026-07-30 02:00",
+            "2026-07-31T01:00:00+02:00",
+            "30 Jul 2026",
+            "30-JUL-2026",
+            "July 30th, 2026",
+            "Thu, 30 July 2026",
+            "30.07.2026",
+            "30/07/2026",
+            "7/30/2026",
+            "7d",
+            "7 days ago",
+            "1w",
+        ] {
+            assert_eq!(day(text), Ok(date(2026, 7, 30)), "{text}");
+        }
+        assert_eq!(day("Yesterday"), Ok(date(2026, 8, 5)));
+        assert_eq!(day("02/02/2026"), Ok(date(2026, 2, 2)));
+    }
+
+    #[test]
+    fn doubt_is_refused_with_both_readings() {
+        for text in ["01/02/2026", "1-2-2026", "01.02.2026"] {
+            let complaint = day(text).unwrap_err().to_string();
+            assert!(complaint.ends_with("write 2026-01-02 or 2026-02-01"), "{text}");
+        }
+    }
+
+    #[test]
+    fn nonsense_is_refused() {
+        assert_eq!(day("2026-02-30"), Err(InvalidDate::NoSuchDay));
+        for text in ["", "7", "7m", "30/07/26", "July 2026", "last night", "99999999999d"] {
+            assert_eq!(day(text), Err(InvalidDate::Unreadable), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_period_includes_both_its_days() {
+        let [since, until] = ["2026-07-30", "2026-07-31"].map(|text| text.parse().ok());
+        let period = Period::resolve(since, until, Timestamp::UNIX_EPOCH).unwrap();
+        let contains = |time: &str| period.contains(time.parse().unwrap());
+        assert!(contains("2026-07-30T00:00:00Z") && contains("2026-07-31T23:59:59Z"));
+        assert!(!contains("2026-07-29T23:59:59Z") && !contains("2026-08-01T00:00:00Z"));
+        assert!(Period::resolve(until, since, Timestamp::UNIX_EPOCH).is_err());
+    }
+}
