@@ -25,7 +25,13 @@ pub struct Action<'a> {
 
 impl<'a> Action<'a> {
     fn object(&self, topic: Topic) -> Option<&'a str> {
-        self.objects.iter().copied().find(|word| lexicon::is_about(word, topic))
+        let mut objects = self.objects.iter().copied().filter(|&word| word != self.verb);
+        objects.find(|word| lexicon::is_about(word, topic))
+    }
+
+    /// Whether this is "add two numbers", and not "add numbers to the list".
+    fn adds_up(&self) -> bool {
+        self.object(Topic::Arithmetic).is_some() && !self.objects.contains(&"to")
     }
 
     /// The class of the action, the object that settled it, and how sure that can make us.
@@ -37,8 +43,10 @@ impl<'a> Action<'a> {
             Effect::Compute => bare(Class::Read, Strength::Likely),
             Effect::Produce => on(Topic::Artifact, Class::Write, Strength::Likely)
                 .unwrap_or(bare(Class::Read, Strength::Faint)),
+            Effect::Write if self.verb.starts_with("add") && self.adds_up() => {
+                bare(Class::Read, Strength::Likely)
+            }
             Effect::Write => bare(Class::Write, Strength::Firm),
-            Effect::Commit => bare(Class::Repository, Strength::Firm),
             Effect::Configure => bare(Class::Configuration, Strength::Firm),
             Effect::Delete => bare(Class::Delete, Strength::Firm),
             Effect::Evaluate => on(Topic::Code, Class::RunCode, Strength::Firm)
@@ -57,6 +65,11 @@ impl<'a> Action<'a> {
 
     pub fn changes_something(&self) -> bool {
         self.class().0.changes_something()
+    }
+
+    /// Whether it leaves open what happens, as "perform a task" does.
+    pub fn is_vague(&self) -> bool {
+        self.class().2 == Strength::Faint
     }
 }
 

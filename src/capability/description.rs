@@ -116,7 +116,8 @@ fn read_opening(words: &[&str], is_first: bool, clues: &mut Clues) -> Option<Lea
     let action = action_at(words, at, verb);
     clues.add_action(action, Source::Description, strength);
     let joined_change = read_joined(words, at, strength, clues);
-    Some(Lead { changes_something: action.changes_something() || joined_change })
+    let telling = joined_change || strength > Strength::Faint && !action.is_vague();
+    telling.then(|| Lead { changes_something: joined_change || action.changes_something() })
 }
 
 /// The verb of "Acme's endpoint to list invoices" or "A helper that sends mail".
@@ -148,7 +149,8 @@ fn read_joined(words: &[&str], first: usize, limit: Strength, clues: &mut Clues)
         let action = action_at(words, at, verb);
         let is_verb = !verb.also_noun || takes_object(words, at);
         if is_verb && same_form && !words[at].ends_with("ing") && action.changes_something() {
-            let outright = at <= first + 4 || lexicon::is_grave(words[at]);
+            let on_the_same = matches!(words.get(at + 1), Some(&("it" | "them")));
+            let outright = at <= first + 4 || on_the_same || lexicon::is_grave(words[at]);
             let strength = if outright { limit } else { limit.min(Strength::Likely) };
             clues.add_action(action, Source::Description, strength);
             changes |= outright;

@@ -20,7 +20,6 @@ pub enum Effect {
     Run,
     Start,
     Write,
-    Commit,
     Configure,
     Delete,
 }
@@ -46,6 +45,7 @@ pub enum Topic {
     Code,
     Inquiry,
     ReadOnly,
+    Arithmetic,
     Information,
     Artifact,
     Web,
@@ -58,17 +58,17 @@ pub enum Topic {
 }
 
 /// For each effect: the words that are only verbs, then those that are nouns too.
-const VERBS: [(Effect, &str, &str); 12] = [
+const VERBS: [(Effect, &str, &str); 11] = [
     (
         Effect::Read,
         "get retrieve read find fetch describe show inspect lookup look explore discover browse \
-         obtain return provide display enumerate locate identify detect tell give see ask explain \
+         obtain return provide display enumerate locate identify detect tell see indicate visit ask explain \
          recall examine peek grep ls cat whoami wait retrive consult suggest recommend gather \
          obtener obtiene buscar busca listar consultar obter obtém retorna devuelve obtenir \
          récupérer récupère rechercher recherche lister abrufen suchen получить получает найти \
          获取 查询 搜索 查看 列出 读取 检索 查找 返回 显示 检查 獲取 查詢 搜尋 讀取 \
          取得 検索 表示 確認 参照 조회 검색 확인 가져",
-        "list search query view check count preview diff watch poll monitor track scan audit \
+        "list give search query view check count preview diff watch poll monitor track scan audit \
          filter access screenshot snapshot capture echo ping tail head research review trace \
          answer lista поиск",
     ),
@@ -78,18 +78,19 @@ const VERBS: [(Effect, &str, &str); 12] = [
         "analyze analyse calculate compute compare validate verify summarize summarise translate \
          extract parse predict classify determine assess diagnose decode encode multiply subtract \
          divide solve simulate think recognize transcribe interpret infer simplify normalize \
-         decrypt encrypt tokenize calcular calcula 分析 计算 解析 验证 翻译 提取 比较 計算 翻訳 \
+         decrypt encrypt tokenize decompile disassemble calcular calcula 分析 计算 解析 验证 翻译 提取 比较 計算 翻訳 \
          분석 계산",
-        "estimate measure rank score lint aggregate forecast hash match sum resolve test reason",
+        "estimate measure rank score lint aggregate forecast hash match sum resolve test reason \
+         round debug",
     ),
     (
         Effect::Produce,
-        "generate convert render transform visualize compose synthesize optimize generar gerar \
+        "generate gen convert render transform visualize compose synthesize optimize generar gerar gera \
          生成 转换 変換 생성",
         "format plot draw design",
     ),
     (Effect::Evaluate, "evaluate eval", ""),
-    (Effect::Perform, "perform do conduct handle take", "process request"),
+    (Effect::Perform, "perform do conduct handle", "process request pull"),
     (Effect::Run, "execute exec invoke ejecutar executar 执行 运行 執行 実行 실행", "run call"),
     (Effect::Start, "spawn launch begin initiate 启动 起動", "start trigger"),
     (
@@ -103,7 +104,7 @@ const VERBS: [(Effect, &str, &str); 12] = [
          reply respond pay buy sell withdraw mint navigate hover drag scroll resize fill choose \
          uncheck interact activate deactivate connect disconnect authenticate authorize initialize \
          init reorder reschedule duplicate adjust increment decrement promote demote suspend join \
-         leave make fix acknowledge rotate emulate inject go reindex compress seek moderate \
+         leave make fix acknowledge rotate emulate inject reindex rebase unstage shutdown reconnect customize revise ensure compress seek moderate \
          mutate alter manipulate populate renew redeem retweet repost uncomplete finish \
          crear crea criar cria actualizar atualizar enviar envia créer crée modifier envoyer \
          ajouter erstellen создать создает обновить отправить \
@@ -114,9 +115,9 @@ const VERBS: [(Effect, &str, &str); 12] = [
          reserve transfer swap trade stake deposit refund charge purchase sign place change toggle \
          switch turn close open stop pause play skip click press tap type select swipe sync scale \
          build compile merge split reset complete confirm login logout tweet email message draft \
-         release backup control upgrade bridge dispatch train mock emit highlight load index stage",
+         release backup control upgrade bridge dispatch train mock emit highlight load index stage \
+         commit push checkout fork clone stash go claim broadcast delegate boot paste zoom end",
     ),
-    (Effect::Commit, "rebase unstage", "commit push checkout fork clone stash"),
     (
         Effect::Configure,
         "configure reconfigure enable disable install uninstall revoke 设置 配置 安装 設定 설정",
@@ -136,7 +137,7 @@ const GRAVE: [&str; 8] =
     ["delet", "destroy", "eras", "purg", "wipe", "overwrit", "kill", "terminat"];
 
 /// Singular forms: a final `s` is dropped in the lookup.
-const TOPICS: [(Topic, &str); 13] = [
+const TOPICS: [(Topic, &str); 14] = [
     (
         Topic::Shell,
         "command cmd shell terminal bash zsh powershell ssh cli process subprocess program \
@@ -149,17 +150,19 @@ const TOPICS: [(Topic, &str); 13] = [
     ),
     (
         Topic::Inquiry,
-        "query queries search lookup analysis report check audit scan research calculation \
+        "query queries search searches lookup analysis report check audit scan research calculation \
          comparison validation diagnostic review assessment screenshot snapshot reasoning \
          arithmetic 查询 搜索 分析 検索",
     ),
+    (Topic::Arithmetic, "numbers integers matrices"),
     (Topic::ReadOnly, "read-only readonly select read"),
     (
         Topic::Information,
         "info information status detail stat statistic history summary overview metadata metric \
          price quote weather news doc documentation help health version schema result insight \
          analytic analysis ranking trend data balance usage report guide latest current recent \
-         top trending available calculator recommendation suggestion definition example log",
+         top trending available calculator recommendation suggestion definition example log \
+         screenshot tip",
     ),
     (Topic::Artifact, "file video music key token invoice wallet project"),
     (Topic::Web, "web url http https website webpage internet online site dns whois rss 网页 网络"),
@@ -211,6 +214,16 @@ pub fn verb(word: &str) -> Option<Verb> {
 
 /// A verb as in `delete`, `deletes` or `deleting`. A past form describes a thing, so it is none.
 pub fn inflected_verb(word: &str) -> Option<Verb> {
+    uninflect(word).map(|(_, verb)| verb)
+}
+
+/// The base form of a verb that tools are known to use: `delete` for `deletes`.
+pub fn base_form(word: &str) -> Option<&'static str> {
+    uninflect(word).map(|(base, _)| base)
+}
+
+fn uninflect(word: &str) -> Option<(&'static str, Verb)> {
+    let verb = |word: &str| VERB_INDEX.get_key_value(word).map(|(&base, &verb)| (base, verb));
     let third_person = || {
         let stem = word.strip_suffix('s')?;
         verb(stem)
@@ -221,7 +234,7 @@ pub fn inflected_verb(word: &str) -> Option<Verb> {
         let stem = word.strip_suffix("ing").filter(|stem| stem.is_ascii() && stem.len() > 2)?;
         let undoubled = &stem[..stem.len() - 1];
         let found = verb(stem).or_else(|| verb(&format!("{stem}e"))).or_else(|| verb(undoubled));
-        found.filter(|verb| !verb.also_noun || !verb.effect.changes_something())
+        found.filter(|(_, verb)| !verb.also_noun || !verb.effect.changes_something())
     };
     verb(word).or_else(third_person).or_else(gerund)
 }

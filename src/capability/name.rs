@@ -73,7 +73,11 @@ fn choose(
         }
         (_, Some(_)) => Some((first, Strength::Faint)),
         (_, None) if first.at == 0 => Some((first, Strength::Likely)),
-        (_, None) => Some((closing.unwrap_or(first), Strength::Faint)),
+        (_, None) => {
+            let verb = closing.unwrap_or(first);
+            let reads = !verb.verb.effect.changes_something();
+            Some((verb, if reads { Strength::Likely } else { Strength::Faint }))
+        }
     }
 }
 

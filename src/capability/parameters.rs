@@ -11,6 +11,7 @@ use crate::text::words;
 const MOST_PARAMETERS: usize = 64;
 const MOST_CHOICES: usize = 32;
 const LONGEST_WORD: usize = 48;
+const LONGEST_DESCRIPTION: usize = 160;
 
 pub fn read(tool: &Tool, clues: &mut Clues) {
     let properties = tool.input_schema().and_then(|schema| schema.get("properties")?.as_object());
@@ -26,6 +27,9 @@ pub fn read(tool: &Tool, clues: &mut Clues) {
             ) => {
                 read_choices(name, choices, clues);
             }
+            (key, None) if is_destination(key, schema) => {
+                clues.add(Class::Write, Source::Parameter, Strength::Likely, name);
+            }
             (key, None) => {
                 if let Some((class, strength)) = meaning(key, clues) {
                     clues.add(class, Source::Parameter, strength, name);
@@ -34,6 +38,13 @@ pub fn read(tool: &Tool, clues: &mut Clues) {
             _ => {}
         }
     }
+}
+
+/// Whether a parameter says where on disk the result goes.
+fn is_destination(key: &str, schema: &Value) -> bool {
+    let text = schema.get("description").and_then(Value::as_str).unwrap_or_default();
+    (key.contains("path") || key.contains("file"))
+        && text[..text.floor_char_boundary(LONGEST_DESCRIPTION)].contains(" to save")
 }
 
 fn meaning(key: &str, clues: &Clues) -> Option<(Class, Strength)> {
@@ -48,6 +59,7 @@ fn meaning(key: &str, clues: &Clues) -> Option<(Class, Strength)> {
         "code" if clues.runs_something() => (Class::RunCode, Strength::Likely),
         "url" | "urls" | "endpoint" | "host" | "hostname" => (Class::Network, Strength::Faint),
         "commitmessage" => (Class::Repository, Strength::Likely),
+        "branch" | "repopath" if clues.point_to_change() => (Class::Repository, Strength::Likely),
         "dryrun" | "confirm" | "overwrite" | "idempotencykey" | "outputpath" | "outputfile"
         | "outputdir" | "outputdirectory" | "savepath" => (Class::Write, Strength::Likely),
         "limit" | "offset" | "cursor" | "pagesize" | "perpage" | "maxresults" | "query"
