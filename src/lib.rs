@@ -8,8 +8,10 @@ mod capability;
 mod capture;
 mod cli;
 mod clock;
+mod diff;
 mod json;
 mod model;
+mod schema;
 mod stats;
 #[cfg(test)]
 mod testing;

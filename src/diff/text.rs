@@ -1,0 +1,103 @@
+//! Changes in what a model reads.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::{Change, Pair, Rule, Side, mask};
+use crate::text::{escape, hidden};
+
+/// A name or a value, set off and cut to a length that fits a sentence.
+pub fn quote(text: &str) -> String {
+    format!("`{}`", escape::shorten(text, 80))
+}
+
+/// A value as text: a string as it is, nothing for none, and else JSON with sorted keys.
+pub fn of_value(value: Option<&Value>) -> String {
+    match value {
+        None => String::new(),
+        Some(Value::String(text)) => text.clone(),
+        Some(other) => {
+            let mut sorted = other.clone();
+            sorted.sort_all_objects();
+            sorted.to_string()
+        }
+    }
+}
+
+/// Compares two texts. `rule` applies if they really read differently; `subject` opens the sentence.
+pub fn compare(
+    texts: Pair<&str>,
+    sides: Pair<Side>,
+    rule: Rule,
+    path: &str,
+    subject: &str,
+) -> Option<Change> {
+    if !texts.differs() {
+        return None;
+    }
+    let words = texts.map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
+    let (rule, what) = if !words.differs() {
+        (Rule::WhitespaceChanged, "changed only in white space")
+    } else if words.old.is_empty() {
+        (rule, "was added")
+    } else if words.new.is_empty() {
+        (rule, "was removed")
+    } else if same_when_masked(words.as_ref().map(String::as_str), sides) {
+        (Rule::VolatileText, "changed only with the clock or the environment")
+    } else {
+        (rule, "changed")
+    };
+    Some(Change::new(rule, path, format!("{subject} {what}")).with_texts(texts.old, texts.new))
+}
+
+fn same_when_masked(texts: Pair<&str>, sides: Pair<Side>) -> bool {
+    let readings = |text, side: Side| -> Vec<String> {
+        let readings = mask::readings(text, side.environment);
+        readings.iter().map(|reading| mask::clock(reading).into_owned()).collect()
+    };
+    let new = readings(texts.new, sides.new);
+    readings(texts.old, sides.old).iter().any(|old| new.contains(old))
+}
+
+/// Reports hidden characters that the new value has more of than the old, in keys or in strings.
+pub fn hidden_characters(values: Pair<&Value>, path: &str) -> Option<Change> {
+    let found = values.map(|value| {
+        let mut found = Hidden::new();
+        find_hidden(value, &mut path.to_owned(), &mut found);
+        found
+    });
+    let before = |c| found.old.get(c).map_or(&[][..], Vec::as_slice);
+    let (c, places) = found.new.iter().find(|(c, places)| places.len() > before(c).len())?;
+    let place = places.iter().find(|place| !before(c).contains(place)).or(places.first())?;
+    let message = format!("A text now holds hidden characters, such as U+{:04X}", u32::from(*c));
+    Some(Change::new(Rule::HiddenCharacters, &**place, message))
+}
+
+/// Each hidden character, with the place of each of its occurrences.
+type Hidden = BTreeMap<char, Vec<std::rc::Rc<str>>>;
+
+fn find_hidden(value: &Value, path: &mut String, found: &mut Hidden) {
+    fn note(text: &str, path: &str, found: &mut Hidden) {
+        let mut place = None;
+        for (_, c) in hidden::suspicious(text) {
+            let place = place.get_or_insert_with(|| escape::shorten(path, 500).into());
+            found.entry(c).or_default().push(std::rc::Rc::clone(place));
+        }
+    }
+    let length = path.len();
+    let mut enter = |key: &str, child: &Value, found: &mut Hidden| {
+        crate::schema::push_segment(path, key);
+        note(key, path, found);
+        find_hidden(child, path, found);
+        path.truncate(length);
+    };
+    match value {
+        Value::Array(items) => {
+            items.iter().enumerate().for_each(|(n, item)| enter(&n.to_string(), item, found));
+        }
+        Value::Object(members) => members.iter().for_each(|(key, it)| enter(key, it, found)),
+        Value::String(text) => note(text, path, found),
+        _ => {}
+    }
+}
