@@ -13,6 +13,7 @@ mod json;
 mod model;
 mod schema;
 mod stats;
+mod store;
 #[cfg(test)]
 mod testing;
 mod text;

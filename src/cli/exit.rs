@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use crate::store::StoreError;
 use crate::text::escape;
 
 pub const HELP: &str = "Exit codes: 0 done, 1 a gate tripped, 2 bad input or usage, \
@@ -36,6 +37,16 @@ pub enum Failure {
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
         Self::Unavailable(error.into())
+    }
+}
+
+impl From<StoreError> for Failure {
+    fn from(error: StoreError) -> Self {
+        if error.is_wrong_file() {
+            Self::Usage(error.into())
+        } else {
+            Self::Unavailable(error.into())
+        }
     }
 }
 

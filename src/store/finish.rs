@@ -70,7 +70,8 @@ impl Store {
              WHERE snapshot_id = ?1 GROUP BY outcome_id",
             [snapshot],
             |row| {
-                let States { transport, protocol, auth, reason } = outcomes.get(row.get(0)?)?.states;
+                let States { transport, protocol, auth, reason } =
+                    outcomes.get(row.get(0)?)?.states;
                 let count = u64::from(row.get::<_, u32>(1)?);
                 tally.endpoints += count;
                 tally.readable += u64::from(row.get::<_, u32>(2)?);

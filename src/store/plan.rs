@@ -43,7 +43,11 @@ words! {
 pub enum Selection {
     /// The whole frame.
     All(Frame),
-    Sample { size: usize, seed: u64, frame: Frame },
+    Sample {
+        size: usize,
+        seed: u64,
+        frame: Frame,
+    },
     /// A panel, by its name. Its snapshots are one series wherever its members first came from.
     Panel(String),
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use jiff::Timestamp;
-use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRef};
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Connection, OptionalExtension, Params, Row, ToSql};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -21,8 +21,8 @@ macro_rules! ids {
         pub struct $name(pub i64);
 
         impl ToSql for $name {
-            fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-                Ok(self.0.into())
+            fn to_sql(&self, place: Assign) -> rusqlite::Result<()> {
+                place.assign_int(self.0)
             }
         }
 
@@ -45,8 +45,8 @@ ids!(SeriesId, SnapshotId, EndpointId, OutcomeId, CatalogId, EvidenceId);
 macro_rules! stored_as_words {
     ($($name:ty),*) => {$(
         impl ToSql for $name {
-            fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-                Ok(<&str>::from(*self).into())
+            fn to_sql(&self, place: Assign) -> rusqlite::Result<()> {
+                <&str>::from(*self).to_sql(place)
             }
         }
 
@@ -61,8 +61,8 @@ macro_rules! stored_as_words {
 stored_as_words!(Transport, Protocol, Auth, Reason, Wire, AuthKind, Platform, Verdict, Frame);
 
 impl ToSql for Digest {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        self.0.to_sql()
+    fn to_sql(&self, place: Assign) -> rusqlite::Result<()> {
+        self.0.to_sql(place)
     }
 }
 
@@ -95,8 +95,8 @@ impl FromSql for Revision {
 pub struct Millis(pub Timestamp);
 
 impl ToSql for Millis {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        Ok(self.0.as_millisecond().into())
+    fn to_sql(&self, place: Assign) -> rusqlite::Result<()> {
+        place.assign_int(self.0.as_millisecond())
     }
 }
 
@@ -110,10 +110,10 @@ impl FromSql for Millis {
 pub struct Json<T>(pub T);
 
 impl<T: Serialize> ToSql for Json<T> {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+    fn to_sql(&self, place: Assign) -> rusqlite::Result<()> {
         serde_json::to_string(&self.0)
-            .map(Into::into)
-            .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
+            .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?
+            .to_sql(place)
     }
 }
 

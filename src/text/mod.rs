@@ -1,5 +1,6 @@
 //! Text on its way in from files and on its way out to people.
 
+pub mod date;
 pub mod escape;
 pub mod file;
 pub mod hidden;
