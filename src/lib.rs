@@ -11,6 +11,7 @@ mod clock;
 mod diff;
 mod json;
 mod model;
+mod render;
 mod schema;
 mod stats;
 mod store;

@@ -1,5 +1,6 @@
 //! The command line. One file a command, each of which only wires other modules together.
 
+mod diff;
 mod exit;
 mod logging;
 mod output;
@@ -51,11 +52,16 @@ impl Global {
 }
 
 #[derive(Debug, Subcommand)]
-enum Command {}
+enum Command {
+    /// Tell what changed between two captures, and prove each break with a call
+    Diff(diff::Args),
+}
 
 impl Command {
     fn run(self, global: &Global) -> CommandResult {
-        match self {}
+        match self {
+            Self::Diff(args) => diff::run(&args),
+        }
     }
 }
 

@@ -1,0 +1,69 @@
+//! `census diff`: what changed between two captures.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::exit::{CommandResult, Finished, OrFailure};
+use super::output::{self, Format};
+use crate::capture::{self, Capture};
+use crate::diff::{self, Diff, EnvironmentChange, Hashes, Side};
+use crate::model::{Catalog, Verdict};
+use crate::render::terminal;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// The earlier capture, array of tools or `tools/list` reply; `-` reads standard input
+    old: PathBuf,
+    /// The later one
+    new: PathBuf,
+    /// Exit with 1 when something changed with this verdict or a higher one
+    #[arg(long, env = "CENSUS_FAIL_ON", value_name = "VERDICT", default_value = "breaking")]
+    fail_on: Verdict,
+    /// How to print the changes
+    #[arg(long, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    #[serde(flatten)]
+    diff: &'a Diff,
+    hashes: BothHashes,
+    environment_changes: &'a [EnvironmentChange],
+}
+
+#[derive(Serialize)]
+struct BothHashes {
+    old: Hashes,
+    new: Hashes,
+}
+
+pub fn run(args: &Args) -> CommandResult {
+    let old = capture::read_one(&args.old).or_usage()?;
+    let new = capture::read_one(&args.new).or_usage()?;
+    let (old_catalog, new_catalog) = (old.catalog(), new.catalog());
+    let diff = diff::compare(side(&old, &old_catalog), side(&new, &new_catalog));
+    let environment = diff::environment_changes(old.environment.as_ref(), new.environment.as_ref());
+    match args.format {
+        Format::Text => {
+            let gap = if environment.is_empty() { "" } else { "\n" };
+            let note = terminal::environment(&environment, 0);
+            output::print(&format!("{note}{gap}{}", terminal::diff(&diff)))?;
+        }
+        Format::Json => {
+            let hashes =
+                BothHashes { old: Hashes::of(&old_catalog), new: Hashes::of(&new_catalog) };
+            output::print_json(&Document {
+                diff: &diff,
+                hashes,
+                environment_changes: &environment,
+            })?;
+        }
+    }
+    Ok(Finished::tripped_if(diff.changes.iter().any(|change| change.verdict >= args.fail_on)))
+}
+
+fn side<'a>(capture: &'a Capture, catalog: &'a Catalog) -> Side<'a> {
+    Side { catalog, observed_at: capture.observed_at, environment: capture.environment.as_ref() }
+}

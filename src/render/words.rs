@@ -1,0 +1,93 @@
+//! The difference between two texts, word by word.
+
+use similar::{Algorithm, DiffTag};
+
+/// The words that are shown on each side of a changed passage.
+const CONTEXT: usize = 6;
+/// The longest added or removed passage that is shown whole.
+const PASSAGE_LIMIT: usize = 400;
+/// Aligning takes quadratic time, so a changed stretch with more words is shown as replaced.
+const ALIGNED_LIMIT: usize = 4_000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Edit {
+    Kept,
+    Removed,
+    Added,
+}
+
+/// A run of words with single spaces between them. It is not escaped.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Span {
+    pub edit: Edit,
+    pub text: String,
+}
+
+/// The removed and added words, with a few kept ones around them and an ellipsis for the rest.
+pub fn word_diff(old: &str, new: &str) -> Vec<Span> {
+    let [old, new] = [old, new].map(|text| text.split_whitespace().collect::<Vec<_>>());
+    let runs = align(&old, &new);
+    let last = runs.len().saturating_sub(1);
+    let span = |(n, (edit, words)): (usize, (Edit, Vec<&str>))| {
+        let (head, tail) = match edit {
+            Edit::Kept => (if n == 0 { 0 } else { CONTEXT }, if n == last { 0 } else { CONTEXT }),
+            Edit::Removed | Edit::Added => (PASSAGE_LIMIT / 2, PASSAGE_LIMIT / 2),
+        };
+        let text = match words.len() > head + tail + 1 {
+            true => [&words[..head], &["…"], &words[words.len() - tail..]].concat().join(" "),
+            false => words.join(" "),
+        };
+        Span { edit, text }
+    };
+    runs.into_iter().enumerate().map(span).collect()
+}
+
+fn align<'a>(old: &[&'a str], new: &[&'a str]) -> Vec<(Edit, Vec<&'a str>)> {
+    let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+    let from_end = old[head..].iter().rev().zip(new[head..].iter().rev());
+    let tail = from_end.take_while(|(a, b)| a == b).count();
+    let [gone, come] = [old, new].map(|words| &words[head..words.len() - tail]);
+
+    let mut runs = vec![(Edit::Kept, old[..head].to_vec())];
+    let (mut removed, mut added) = (Vec::new(), Vec::new());
+    if gone.len() + come.len() > ALIGNED_LIMIT {
+        (removed, added) = (gone.to_vec(), come.to_vec());
+    } else {
+        for op in similar::capture_diff_slices(Algorithm::Patience, gone, come) {
+            let (tag, before, after) = op.as_tag_tuple();
+            // One word that two rewritten passages happen to share would only chop them up.
+            if tag == DiffTag::Equal && (before.len() > 1 || removed.is_empty() || added.is_empty())
+            {
+                runs.push((Edit::Removed, std::mem::take(&mut removed)));
+                runs.push((Edit::Added, std::mem::take(&mut added)));
+                runs.push((Edit::Kept, gone[before].to_vec()));
+            } else {
+                removed.extend(&gone[before]);
+                added.extend(&come[after]);
+            }
+        }
+    }
+    let rest = old[old.len() - tail..].to_vec();
+    runs.extend([(Edit::Removed, removed), (Edit::Added, added), (Edit::Kept, rest)]);
+    runs.retain(|(_, words)| !words.is_empty());
+    runs
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn far_words_are_left_out() {
+        let spans = word_diff("a b c d e f g h i 100\n rows", "a b c d e f g h i 10 rows");
+        assert_eq!(
+            spans.iter().map(|span| (span.edit, &*span.text)).collect::<Vec<_>>(),
+            [
+                (Edit::Kept, "… d e f g h i"),
+                (Edit::Removed, "100"),
+                (Edit::Added, "10"),
+                (Edit::Kept, "rows")
+            ]
+        );
+    }
+}
