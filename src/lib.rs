@@ -12,7 +12,9 @@ mod diff;
 mod json;
 mod model;
 mod render;
+mod sample;
 mod schema;
+mod source;
 mod stats;
 mod store;
 #[cfg(test)]

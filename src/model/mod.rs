@@ -17,7 +17,7 @@ pub use endpoint::{EndpointUrl, Listing, Operator};
 pub use environment::Environment;
 pub use finding::Finding;
 pub use observation::{AuthKind, Challenge, Handshake, Observation, Outcome, Revision, Wire};
-pub use opt_out::{Exclusion, OptOut};
+pub use opt_out::{Exclusion, InvalidExclusion, OptOut};
 pub use platform::Platform;
 pub use reason::Reason;
 pub use states::{Auth, Contract, Protocol, States, Transport};
