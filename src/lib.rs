@@ -17,6 +17,7 @@ mod schema;
 mod source;
 mod stats;
 mod store;
+mod sarif;
 #[cfg(test)]
 mod testing;
 mod text;
