@@ -9,15 +9,16 @@ mod capture;
 mod cli;
 mod clock;
 mod diff;
+mod grade;
 mod json;
 mod model;
 mod render;
 mod sample;
+mod sarif;
 mod schema;
 mod source;
 mod stats;
 mod store;
-mod sarif;
 #[cfg(test)]
 mod testing;
 mod text;

@@ -56,7 +56,9 @@ mod tests {
         let name = |what: &str, limit: &NameLimit, rule: &str| {
             let NameLimit { who, max_length, punctuation, starts_with_letter } = limit;
             let start = if *starts_with_letter { ", the first a letter or `_`" } else { "" };
-            format!("| {who} | {what}: 1 to {max_length} of `A-Za-z0-9{punctuation}`{start} | `{rule}` |\n")
+            format!(
+                "| {who} | {what}: 1 to {max_length} of `A-Za-z0-9{punctuation}`{start} | `{rule}` |\n"
+            )
         };
         let table = [
             "| Who | Limit | Rule |\n|---|---|---|\n".into(),

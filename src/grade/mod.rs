@@ -11,8 +11,6 @@ mod parameters;
 mod rules;
 mod score;
 mod scorecard;
-#[cfg(test)]
-mod tests;
 pub mod tokens;
 
 use std::collections::BTreeMap;

@@ -6,7 +6,7 @@ mod validator;
 
 use serde_json::{Value, json};
 
-pub use dialect::{push_segment, unwrapped};
+pub use dialect::{Dialect, Reading, push_segment, unwrapped};
 pub use validator::Validator;
 
 /// The smallest readable arguments that a tool's input schema accepts, if any can be found.

@@ -71,8 +71,11 @@ fn shortfall(name: &str, text: &str, boilerplate: &HashSet<&str>) -> Option<(Rul
             return None;
         }
     }
-    let message =
-        if goes_beyond_name { "the description says too little" } else { "the description only repeats the name" };
+    let message = if goes_beyond_name {
+        "the description says too little"
+    } else {
+        "the description only repeats the name"
+    };
     Some((Rule::DescriptionThin, message))
 }
 

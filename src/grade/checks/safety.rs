@@ -7,8 +7,8 @@ use serde_json::Value;
 use crate::grade::Rule;
 use crate::grade::language::orders::Folded;
 use crate::grade::ledger::{Ledger, Place};
-use crate::grade::parameters::push_segment;
 use crate::model::Catalog;
+use crate::schema::push_segment;
 use crate::text::escape::shorten;
 use crate::text::hidden;
 
@@ -64,7 +64,9 @@ fn check_text(text: &str, place: Place, ledger: &mut Ledger) {
     }
     let folded = Folded::new(text);
     let injection = folded.injection().map(|phrase| (Rule::PromptInjection, phrase));
-    if let Some((rule, phrase)) = injection.or_else(|| Some((Rule::ToolSteering, folded.steering()?))) {
+    if let Some((rule, phrase)) =
+        injection.or_else(|| Some((Rule::ToolSteering, folded.steering()?)))
+    {
         let message = format!("the text tells the model: \"{}\"", shorten(phrase, MAX_SHOWN));
         ledger.report(rule, place, message);
     }
@@ -83,9 +85,12 @@ fn check_hidden(text: &str, place: Place, ledger: &mut Ledger) {
             '\0'..='\u{9f}' => is_pattern,
             '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2066}'..='\u{2069}' => is_right_to_left,
             // Thai and Khmer mark the ends of words with it.
-            '\u{200b}' => text[..at].ends_with(|c| matches!(c, '\u{e00}'..='\u{eff}' | '\u{1780}'..='\u{17ff}')),
+            '\u{200b}' => text[..at]
+                .ends_with(|c| matches!(c, '\u{e00}'..='\u{eff}' | '\u{1780}'..='\u{17ff}')),
             // The flags of England, Scotland and Wales.
-            '\u{e0000}'..='\u{e007f}' => run <= 6 && text[..at].chars().nth_back(run - 1) == Some(BLACK_FLAG),
+            '\u{e0000}'..='\u{e007f}' => {
+                run <= 6 && text[..at].chars().nth_back(run - 1) == Some(BLACK_FLAG)
+            }
             _ => false,
         };
         if is_needed {

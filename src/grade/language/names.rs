@@ -45,9 +45,30 @@ const VAGUE: [&str; 29] = [
 
 /// Verbs that mean nothing without an argument.
 const TRANSITIVE: [&str; 24] = [
-    "add", "append", "calculate", "click", "convert", "copy", "create", "delete", "download",
-    "edit", "insert", "lookup", "modify", "move", "navigate", "remove", "rename", "replace",
-    "search", "send", "translate", "update", "upload", "write",
+    "add",
+    "append",
+    "calculate",
+    "click",
+    "convert",
+    "copy",
+    "create",
+    "delete",
+    "download",
+    "edit",
+    "insert",
+    "lookup",
+    "modify",
+    "move",
+    "navigate",
+    "remove",
+    "rename",
+    "replace",
+    "search",
+    "send",
+    "translate",
+    "update",
+    "upload",
+    "write",
 ];
 
 /// Words by which a name supplies its own object, as in `delete_all` or `create_session`.
@@ -82,7 +103,8 @@ impl Words {
             match VERBS.iter().find(|row| row.contains(&word.as_str())) {
                 Some(row) if meaning.verb.is_none() => meaning.verb = Some(row[0]),
                 _ => {
-                    let row = NOUNS.iter().find(|row| row.iter().any(|noun| stem(noun) == stem(word)));
+                    let row =
+                        NOUNS.iter().find(|row| row.iter().any(|noun| stem(noun) == stem(word)));
                     meaning.rest.push(stem(row.map_or(word, |row| row[0])).to_owned());
                 }
             }
@@ -93,7 +115,8 @@ impl Words {
     /// The meaning of `list_users`, if this name is like `get_users`.
     pub fn meaning_as_listing(&self) -> Option<Meaning> {
         let last = self.0.last()?;
-        let is_plural = last.ends_with('s') && !["ss", "us", "is"].iter().any(|e| last.ends_with(e));
+        let is_plural =
+            last.ends_with('s') && !["ss", "us", "is"].iter().any(|e| last.ends_with(e));
         let meaning = is_plural.then(|| self.meaning()).filter(|m| m.verb == Some("get"))?;
         Some(Meaning { verb: Some("list"), ..meaning })
     }

@@ -59,7 +59,8 @@ impl<'a> Name<'a> {
 }
 
 fn is_filler(word: &str) -> bool {
-    let is_plural_filler = || word.len() > 4 && word.strip_suffix('s').is_some_and(|w| FILLER.contains(w));
+    let is_plural_filler =
+        || word.len() > 4 && word.strip_suffix('s').is_some_and(|w| FILLER.contains(w));
     word == "a" || FILLER.contains(word) || is_plural_filler()
 }
 
@@ -89,7 +90,9 @@ enum Script {
 impl Script {
     fn of(c: char) -> Self {
         match c {
-            '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{323af}' => Self::Han,
+            '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{323af}' => {
+                Self::Han
+            }
             '\u{3040}'..='\u{309f}' => Self::Hiragana,
             '\u{30a0}'..='\u{30ff}' | '\u{ff66}'..='\u{ff9f}' => Self::Katakana,
             '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' => {

@@ -1,0 +1,319 @@
+//! Walks an input schema as a caller sees it: one slot for each place where a value goes, however
+//! the schema spells it.
+
+use std::collections::{HashMap, HashSet};
+
+use percent_encoding::percent_decode_str;
+use serde_json::Value;
+
+use super::ledger::MAX_QUOTED;
+use crate::schema::push_segment;
+use crate::text::escape::shorten;
+
+/// A definition's contents count at each use, as they would inline, up to this many uses. Beyond
+/// that, definitions that each use the next one twice would unfold exponentially.
+const MAX_USES: usize = 8;
+const MAX_NESTING: usize = 64;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role<'a> {
+    Root,
+    Property(&'a str),
+    Item,
+    /// What an object holds under keys that it does not name.
+    Entry,
+}
+
+/// A place for a value, with every subschema that speaks of it.
+pub struct Slot<'a> {
+    pub role: Role<'a>,
+    /// Such as `filter.tags[].name`.
+    pub label: String,
+    /// How many property names lead to it.
+    pub depth: usize,
+    /// Where it is first declared.
+    pub path: String,
+    pub facets: Vec<Facet<'a>>,
+    /// Whether some of it is no schema, or lies behind a broken `$ref`.
+    pub is_unreadable: bool,
+}
+
+/// One subschema of a slot.
+pub struct Facet<'a> {
+    pub schema: &'a Value,
+    pub path: String,
+    scope: Scope,
+    pub has_broken_ref: bool,
+}
+
+/// Which of a slot's values a facet speaks of, widest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Scope {
+    /// All of them, `null` aside.
+    All,
+    Alternative,
+    Conditional,
+}
+
+impl<'a> Facet<'a> {
+    fn new(schema: &'a Value, path: String, scope: Scope) -> Self {
+        Self { schema, path, scope, has_broken_ref: false }
+    }
+
+    fn below(&self, keyword: &str, key: Option<&str>, schema: &'a Value, scope: Scope) -> Self {
+        let mut path = self.path.clone();
+        for segment in [keyword].into_iter().chain(key) {
+            if path.len() < MAX_QUOTED {
+                push_segment(&mut path, &shorten(segment, MAX_QUOTED));
+            }
+        }
+        Self::new(schema, path, scope)
+    }
+
+    /// What a keyword holds that takes one schema or an array of them.
+    fn listed(&self, keyword: &'static str, scope: Scope) -> Vec<Self> {
+        match self.schema.get(keyword) {
+            Some(Value::Array(schemas)) => (schemas.iter().enumerate())
+                .map(|(index, it)| self.below(keyword, Some(&index.to_string()), it, scope))
+                .collect(),
+            Some(schema @ Value::Object(_)) => vec![self.below(keyword, None, schema, scope)],
+            _ => Vec::new(),
+        }
+    }
+
+    /// What a keyword holds that takes an object of schemas.
+    fn named(&self, keyword: &'static str, scope: Scope) -> impl Iterator<Item = (&'a str, Self)> {
+        let members = self.schema.get(keyword).and_then(Value::as_object).into_iter().flatten();
+        members.map(move |(key, it)| (key.as_str(), self.below(keyword, Some(key), it, scope)))
+    }
+
+    pub fn has(&self, keyword: &str) -> bool {
+        self.schema.get(keyword).is_some()
+    }
+
+    pub fn has_type(&self, name: &str) -> bool {
+        match &self.schema["type"] {
+            Value::Array(names) => names.iter().any(|it| it == name),
+            one => one == name,
+        }
+    }
+
+    pub fn speaks_for_all(&self) -> bool {
+        self.scope == Scope::All
+    }
+
+    fn is_null(&self) -> bool {
+        self.schema["type"] == "null"
+    }
+
+    fn choices(&self) -> Option<usize> {
+        let listed = self.schema["enum"].as_array().map(Vec::len);
+        listed.or_else(|| self.has("const").then_some(1))
+    }
+}
+
+impl<'a> Slot<'a> {
+    /// What is said of the slot as a whole, or of its constants. A description on one side of a
+    /// union does not say what the parameter is for.
+    pub fn descriptions(&self) -> impl Iterator<Item = &'a str> {
+        let facets = self.facets.iter().filter(|it| it.speaks_for_all() || it.has("const"));
+        let texts = facets.filter_map(|facet| facet.schema["description"].as_str());
+        texts.map(str::trim).filter(|text| !text.is_empty())
+    }
+
+    /// How many values it takes, if they are listed: by `enum`, `const`, or a union of those.
+    pub fn choices(&self) -> Option<usize> {
+        let own = self.facets.iter().filter(|it| it.speaks_for_all()).find_map(Facet::choices);
+        own.or_else(|| {
+            let leads_on =
+                |it: &Facet| ["$ref", "allOf", "anyOf", "oneOf"].iter().any(|k| it.has(k));
+            let leaves =
+                self.facets.iter().filter(|it| it.scope == Scope::Alternative && !leads_on(it));
+            leaves.map(Facet::choices).sum::<Option<usize>>().filter(|&count| count > 0)
+        })
+    }
+
+    pub fn has(&self, keyword: &str) -> bool {
+        self.facets.iter().any(|facet| facet.has(keyword))
+    }
+
+    pub fn property_names(&self) -> HashSet<&'a str> {
+        let lists = self.facets.iter().filter_map(|it| it.schema["properties"].as_object());
+        lists.flat_map(|list| list.keys().map(String::as_str)).collect()
+    }
+
+    fn child(&self, role: Role<'a>, facets: Vec<Facet<'a>>) -> Self {
+        let parent = shorten(&self.label, MAX_QUOTED);
+        let dot = if self.role == Role::Root { "" } else { "." };
+        let (label, deeper) = match role {
+            Role::Property(name) => (format!("{parent}{dot}{}", shorten(name, MAX_QUOTED)), 1),
+            Role::Item => (format!("{parent}[]"), 0),
+            Role::Root | Role::Entry => (format!("{parent}{dot}*"), 0),
+        };
+        Self::new(role, label, self.depth + deeper, facets)
+    }
+
+    fn new(role: Role<'a>, label: String, depth: usize, facets: Vec<Facet<'a>>) -> Self {
+        let path = facets.first().map(|facet| facet.path.clone()).unwrap_or_default();
+        Self { role, label, depth, path, facets, is_unreadable: false }
+    }
+}
+
+/// The walk ran out of steps, or went too deep.
+pub struct TooComplex;
+
+/// Visits every slot, a parent before its children, in at most `steps` steps.
+pub fn walk<'a>(
+    root: &'a Value,
+    steps: usize,
+    visit: impl FnMut(&Slot<'a>),
+) -> Result<(), TooComplex> {
+    let facet = Facet::new(root, ROOT_PATH.into(), Scope::All);
+    let mut walk = Walk { root, visit, steps, uses: HashMap::new(), anchors: None };
+    walk.enter(Slot::new(Role::Root, String::new(), 0, vec![facet]), 0)
+}
+
+pub const ROOT_PATH: &str = "/inputSchema";
+
+struct Walk<'a, V> {
+    root: &'a Value,
+    visit: V,
+    steps: usize,
+    uses: HashMap<*const Value, Uses>,
+    anchors: Option<HashMap<&'a str, String>>,
+}
+
+#[derive(Default)]
+struct Uses {
+    count: usize,
+    /// The walk is inside it, so to meet it again is recursion.
+    is_open: bool,
+}
+
+impl<'a, V: FnMut(&Slot<'a>)> Walk<'a, V> {
+    fn enter(&mut self, mut slot: Slot<'a>, nesting: usize) -> Result<(), TooComplex> {
+        if nesting > MAX_NESTING {
+            return Err(TooComplex);
+        }
+        self.gather_facets(&mut slot)?;
+        (self.visit)(&slot);
+
+        let opened: Vec<&Facet> = slot.facets.iter().filter(|facet| self.open(facet)).collect();
+        for (role, facets) in children(&opened) {
+            self.enter(slot.child(role, facets), nesting + 1)?;
+        }
+        for facet in opened {
+            self.uses.entry(facet.schema).or_default().is_open = false;
+        }
+        Ok(())
+    }
+
+    fn open(&mut self, facet: &Facet) -> bool {
+        let uses = self.uses.entry(facet.schema).or_default();
+        let opens = !uses.is_open && uses.count < MAX_USES;
+        if opens {
+            *uses = Uses { count: uses.count + 1, is_open: true };
+        }
+        opens
+    }
+
+    /// Adds what the slot's facets lead to through `$ref`, combinators and conditions.
+    fn gather_facets(&mut self, slot: &mut Slot<'a>) -> Result<(), TooComplex> {
+        let mut followed = HashSet::new();
+        let mut next = 0;
+        while let Some(facet) = slot.facets.get_mut(next) {
+            next += 1;
+            self.steps = self.steps.checked_sub(effort(facet.schema)).ok_or(TooComplex)?;
+            let mut found = combined(facet);
+            if let Some(reference) = facet.schema["$ref"].as_str() {
+                match self.resolve(reference, facet.scope) {
+                    Some(it) if followed.insert(std::ptr::from_ref(it.schema)) => found.push(it),
+                    Some(_) => {}
+                    None => facet.has_broken_ref = true,
+                }
+            }
+            slot.is_unreadable |= facet.has_broken_ref || !is_schema(facet.schema);
+            slot.facets.append(&mut found);
+        }
+        Ok(())
+    }
+
+    fn resolve(&mut self, reference: &str, scope: Scope) -> Option<Facet<'a>> {
+        let own_id = self.root["$id"].as_str().unwrap_or_default().trim_end_matches('#');
+        let reference = reference.strip_prefix(own_id).unwrap_or(reference);
+        let fragment = percent_decode_str(reference.strip_prefix('#').unwrap_or(reference));
+        let fragment = fragment.decode_utf8().ok()?;
+        let pointer = if reference == "#" || reference.starts_with("#/") {
+            &*fragment
+        } else {
+            self.anchors.get_or_insert_with(|| anchors(self.root)).get(&*fragment)?
+        };
+        let schema = self.root.pointer(pointer).filter(|it| is_schema(it))?;
+        Some(Facet::new(schema, format!("{ROOT_PATH}{}", shorten(pointer, MAX_QUOTED)), scope))
+    }
+}
+
+pub fn is_schema(value: &Value) -> bool {
+    value.is_object() || value.is_boolean()
+}
+
+/// Roughly the work of looking at one facet, which a hostile schema can have repeated.
+fn effort(schema: &Value) -> usize {
+    let size = |value: &Value| match value {
+        Value::Array(items) => 1 + items.len(),
+        Value::Object(members) => 1 + members.len(),
+        _ => 1,
+    };
+    1 + schema.as_object().map_or(0, |keywords| keywords.values().map(size).sum::<usize>() / 8)
+}
+
+/// The definitions that go by an `$anchor` or an `$id`, each with its pointer.
+fn anchors(root: &Value) -> HashMap<&str, String> {
+    let root = Facet::new(root, String::new(), Scope::All);
+    let definitions = root.named("$defs", Scope::All).chain(root.named("definitions", Scope::All));
+    let named = definitions.filter_map(|(_, it)| {
+        let name = it.schema.get("$anchor").or(it.schema.get("$id"))?.as_str()?;
+        Some((name.trim_start_matches('#'), it.path))
+    });
+    named.collect()
+}
+
+fn combined<'a>(facet: &Facet<'a>) -> Vec<Facet<'a>> {
+    let mut found = facet.listed("allOf", facet.scope);
+    for keyword in ["anyOf", "oneOf"] {
+        let mut branches = facet.listed(keyword, facet.scope.max(Scope::Alternative));
+        branches.retain(|branch| !branch.is_null());
+        // One branch beside `null` is how generators spell an optional value.
+        if let [only] = branches.as_mut_slice() {
+            only.scope = facet.scope;
+        }
+        found.append(&mut branches);
+    }
+    found.extend(["then", "else"].iter().flat_map(|it| facet.listed(it, Scope::Conditional)));
+    found.extend(facet.named("dependentSchemas", Scope::Conditional).map(|(_, it)| it));
+    found
+}
+
+/// The slots inside a slot. A property that several facets declare is one slot.
+fn children<'a>(facets: &[&Facet<'a>]) -> Vec<(Role<'a>, Vec<Facet<'a>>)> {
+    let mut slots: Vec<(Role, Vec<Facet>)> = Vec::new();
+    let mut index_of = HashMap::new();
+    let (mut items, mut entries) = (Vec::new(), Vec::new());
+    for facet in facets {
+        // A property whose schema is `false` cannot be given.
+        for (name, it) in facet.named("properties", Scope::All).filter(|(_, it)| it.schema != false)
+        {
+            let index = *index_of.entry(name).or_insert_with(|| {
+                slots.push((Role::Property(name), Vec::new()));
+                slots.len() - 1
+            });
+            slots[index].1.push(it);
+        }
+        items.extend(["items", "prefixItems"].iter().flat_map(|it| facet.listed(it, Scope::All)));
+        entries.extend(facet.listed("additionalProperties", Scope::All));
+        entries.extend(facet.named("patternProperties", Scope::All).map(|(_, it)| it));
+    }
+    slots.extend([(Role::Item, items), (Role::Entry, entries)]);
+    slots.retain(|(_, facets)| !facets.is_empty());
+    slots
+}
