@@ -1,8 +1,10 @@
 //! The command line. One file a command, each of which only wires other modules together.
 
+mod completions;
 mod diff;
 mod exit;
 mod logging;
+mod man;
 mod output;
 
 use std::ffi::OsString;
@@ -55,12 +57,18 @@ impl Global {
 enum Command {
     /// Tell what changed between two captures, and prove each break with a call
     Diff(diff::Args),
+    /// Print a script that completes commands and flags in a shell
+    Completions(completions::Args),
+    /// Print the man page, or write one for every command
+    Man(man::Args),
 }
 
 impl Command {
     fn run(self, global: &Global) -> CommandResult {
         match self {
             Self::Diff(args) => diff::run(&args),
+            Self::Completions(args) => completions::run(&args),
+            Self::Man(args) => man::run(&args),
         }
     }
 }
