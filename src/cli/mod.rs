@@ -3,6 +3,7 @@
 mod completions;
 mod diff;
 mod exit;
+mod grade;
 mod logging;
 mod man;
 mod output;
@@ -57,6 +58,8 @@ impl Global {
 enum Command {
     /// Tell what changed between two captures, and prove each break with a call
     Diff(diff::Args),
+    /// Score how well a model can use a server's tools, and list the fixes
+    Grade(grade::Args),
     /// Print a script that completes commands and flags in a shell
     Completions(completions::Args),
     /// Print the man page, or write one for every command
@@ -67,6 +70,7 @@ impl Command {
     fn run(self, global: &Global) -> CommandResult {
         match self {
             Self::Diff(args) => diff::run(&args),
+            Self::Grade(args) => grade::run(&args),
             Self::Completions(args) => completions::run(&args),
             Self::Man(args) => man::run(&args),
         }

@@ -1,5 +1,6 @@
 //! Changes as people read them, in a terminal or as Markdown. A server's text stays inert in both.
 
+pub mod grade;
 pub mod markdown;
 pub mod terminal;
 mod words;

@@ -1,0 +1,107 @@
+//! `census grade`: whether a model can use a server's tools.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use serde_json::json;
+use strum::VariantArray;
+
+use super::exit::{CommandResult, Failure, Finished, OrFailure};
+use super::output;
+use crate::capture;
+use crate::grade::{self, Config, Rule, Scorecard};
+use crate::model::Catalog;
+use crate::render::grade::{self as render, Detail, Locator};
+use crate::sarif::Log;
+use crate::text::file;
+
+/// Code scanning needs a file even for a live server, and every repository has this one.
+const FALLBACK_SOURCE: &str = "README.md";
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// A capture
+    target: PathBuf,
+    /// The form of the scorecard
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// Exit with 1 when the score is lower, or there are no tools to score
+    #[arg(long, env = "CENSUS_MIN_SCORE", value_name = "N", value_parser = clap::value_parser!(u8).range(..=100))]
+    min_score: Option<u8>,
+    /// Switch a rule off, for a reason that the scorecard shows; may be repeated
+    #[arg(long, env = "CENSUS_DISABLE", value_name = "RULE=REASON", value_delimiter = '\n', value_parser = parse_disabled)]
+    disable: Vec<(Rule, String)>,
+    /// List every finding and every tool's tokens, not only the first five
+    #[arg(long)]
+    all: bool,
+    /// The file that SARIF results point into, such as the one that defines the tools
+    /// [default: the capture, or else README.md]
+    #[arg(long, env = "CENSUS_SARIF_SOURCE", value_name = "FILE")]
+    sarif_source: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Markdown,
+    Sarif,
+}
+
+pub fn run(args: &Args) -> CommandResult {
+    let catalog = capture::read_one(&args.target).or_usage()?.catalog();
+    let config = Config { disabled: args.disable.iter().cloned().collect() };
+    let card = grade::grade(&catalog, &config);
+    match &card {
+        Some(card) => print(card, &catalog, args)?,
+        None => print_no_grade(args.format)?,
+    }
+
+    let score = card.map(|card| card.score);
+    let missed = args.min_score.filter(|&minimum| score < Some(minimum));
+    if let Some(minimum) = missed {
+        tracing::warn!("the catalog does not reach --min-score {minimum}");
+    }
+    Ok(Finished::tripped_if(missed.is_some()))
+}
+
+fn print(card: &Scorecard, catalog: &Catalog, args: &Args) -> Result<(), Failure> {
+    let detail = if args.all { Detail::All } else { Detail::Few };
+    match args.format {
+        Format::Text => output::print(&render::terminal(card, detail))?,
+        Format::Json => output::print_json(card)?,
+        Format::Markdown => output::print(&render::markdown(card, detail))?,
+        Format::Sarif => {
+            let capture = Some(args.target.as_path()).filter(|path| path.is_file());
+            let source = args.sarif_source.as_deref().or(capture);
+            let text = source.map(file::read).transpose().or_usage()?.unwrap_or_default();
+            let source = source.unwrap_or(Path::new(FALLBACK_SOURCE));
+            output::print_json(&render::sarif(card, &mut Locator::new(source, &text, catalog)))?;
+        }
+    }
+    Ok(())
+}
+
+fn print_no_grade(format: Format) -> io::Result<()> {
+    match format {
+        Format::Text | Format::Markdown => output::print(&format!("{}\n", render::NO_GRADE)),
+        Format::Json => output::print_json(
+            &json!({"score": null, "grade": null, "categories": {}, "fixes": [], "findings": []}),
+        ),
+        Format::Sarif => output::print_json(&Log::default()),
+    }
+}
+
+fn parse_disabled(text: &str) -> Result<(Rule, String), String> {
+    let (id, reason) = text.split_once('=').unwrap_or((text, ""));
+    let (id, reason) = (id.trim(), reason.trim());
+    let rule = id.parse::<Rule>().map_err(|_| {
+        let ids: Vec<&str> = Rule::VARIANTS.iter().map(Into::into).collect();
+        format!("there is no such rule; the rules are {}", ids.join(", "))
+    })?;
+    if reason.is_empty() {
+        return Err(format!("say why, as in --disable '{rule}=the reason'"));
+    }
+    Ok((rule, reason.to_owned()))
+}

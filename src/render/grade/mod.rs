@@ -1,0 +1,71 @@
+//! Scorecards for a terminal, for Markdown and for code scanning.
+
+mod locate;
+mod markdown;
+mod sarif;
+mod terminal;
+
+use std::cmp::Reverse;
+
+use crate::grade::tokens::ToolUsage;
+use crate::grade::{Finding, Fix, Scorecard};
+pub use locate::Locator;
+pub use markdown::markdown;
+pub use sarif::sarif;
+pub use terminal::terminal;
+
+pub const NO_GRADE: &str = "No grade: the catalog has no tools.";
+
+/// How many findings of a rule, and how many tools' sizes, are shown.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    Few,
+    All,
+}
+
+impl Detail {
+    fn limit(self) -> usize {
+        match self {
+            Self::Few => 5,
+            Self::All => usize::MAX,
+        }
+    }
+}
+
+/// The findings of a fix that are shown, and how many are not.
+fn shown<'a>(card: &'a Scorecard, fix: &Fix, detail: Detail) -> (Vec<&'a Finding>, usize) {
+    let shown: Vec<&Finding> = card.findings_of(fix.rule).take(detail.limit()).collect();
+    let rest = fix.count - shown.len();
+    (shown, rest)
+}
+
+fn largest_tools(card: &Scorecard, detail: Detail) -> Vec<&ToolUsage> {
+    let mut tools: Vec<&ToolUsage> = card.tokens.tools.iter().collect();
+    tools.sort_by_key(|tool| Reverse(tool.tokens));
+    tools.truncate(detail.limit());
+    tools
+}
+
+/// As in `2 tools, 310 tokens (o200k_base)`.
+fn size(card: &Scorecard) -> String {
+    let usage = &card.tokens;
+    let instructions = match usage.instructions {
+        0 => String::new(),
+        tokens => format!(", {tokens} of them instructions"),
+    };
+    let tools = counted(usage.tools.len(), "tool");
+    format!("{tools}, {} tokens ({}){instructions}", usage.total, usage.tokenizer)
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Whose finding it is.
+fn owner(finding: &Finding) -> &str {
+    match finding.tool.as_deref() {
+        None => "(catalog)",
+        Some("") => "(no name)",
+        Some(name) => name,
+    }
+}
