@@ -6,6 +6,7 @@ mod exit;
 mod grade;
 mod logging;
 mod man;
+mod network;
 mod output;
 
 use std::ffi::OsString;

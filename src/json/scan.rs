@@ -17,7 +17,7 @@ pub struct Extent {
 pub fn extent(bytes: &[u8]) -> Option<Extent> {
     match bytes.first()? {
         b'"' => Some(Extent { len: string_end(bytes, 0)?, depth: 0 }),
-        b'{' | b'[' => container_extent(bytes),
+        b'{' | b'[' => container_extent(bytes).ok(),
         _ => {
             let ends = |byte: &u8| matches!(byte, b',' | b'}' | b']') || byte.is_ascii_whitespace();
             let len = bytes.iter().position(ends).unwrap_or(bytes.len());
@@ -26,19 +26,26 @@ pub fn extent(bytes: &[u8]) -> Option<Extent> {
     }
 }
 
-fn container_extent(bytes: &[u8]) -> Option<Extent> {
+/// Whether the bytes open more than `limit` brackets at once, whether or not they close them.
+pub fn opens_deeper_than(bytes: &[u8], limit: usize) -> bool {
+    matches!(bytes.first(), Some(b'{' | b'['))
+        && container_extent(bytes).map_or_else(|depth| depth, |extent| extent.depth) > limit
+}
+
+/// The extent, or else the depth that was reached before the bytes ran out.
+fn container_extent(bytes: &[u8]) -> Result<Extent, usize> {
     let (mut at, mut open, mut depth) = (0, 0, 0);
     loop {
-        match bytes.get(at)? {
+        match bytes.get(at).ok_or(depth)? {
             b'"' => {
-                at = string_end(bytes, at)?;
+                at = string_end(bytes, at).ok_or(depth)?;
                 continue;
             }
             b'{' | b'[' => {
                 open += 1;
                 depth = open.max(depth);
             }
-            b'}' | b']' if open == 1 => return Some(Extent { len: at + 1, depth }),
+            b'}' | b']' if open == 1 => return Ok(Extent { len: at + 1, depth }),
             b'}' | b']' => open -= 1,
             _ => {}
         }
@@ -83,10 +90,15 @@ fn each_item<'a>(
     Some(())
 }
 
+/// Visits the elements of an array. `None` if this is not one.
+pub fn each_element<'a>(bytes: &'a [u8], mut visit: impl FnMut(&'a [u8])) -> Option<()> {
+    each_item(bytes, *b"[]", |rest| take_value(rest).map(&mut visit))
+}
+
 /// The elements of an array, or `None` if this is not one.
 pub fn elements(bytes: &[u8]) -> Option<Vec<&[u8]>> {
     let mut found = Vec::new();
-    each_item(bytes, *b"[]", |rest| take_value(rest).map(|value| found.push(value)))?;
+    each_element(bytes, |element| found.push(element))?;
     Some(found)
 }
 

@@ -1,0 +1,215 @@
+//! What the two HTTP transports have in common.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Method, StatusCode};
+use url::Url;
+
+use super::refusal;
+use super::shared_stream::SharedStream;
+use crate::mcp::message::{Era, METHOD_NOT_FOUND};
+use crate::mcp::{Call, Channel, Failure, Findings};
+use crate::model::{Finding, Reason, Revision, Wire};
+use crate::net::{Request, Response, Visit};
+
+pub(super) const SESSION_ID: HeaderName = HeaderName::from_static("mcp-session-id");
+const PROTOCOL_VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
+const METHOD: HeaderName = HeaderName::from_static("mcp-method");
+
+/// How long a server gets to acknowledge what needs no answer.
+pub(super) const ACKNOWLEDGEMENT_PATIENCE: Duration = Duration::from_secs(5);
+
+pub struct HttpChannel {
+    pub(super) visit: Visit,
+    /// Where requests go: the listed URL, or the place that its redirects proved to lead to.
+    pub(super) url: Url,
+    /// The user's own headers, for the origin of `url` alone.
+    credentials: HeaderMap,
+    pub(super) session_id: Option<HeaderValue>,
+    /// The open stream of HTTP+SSE. Without one, the transport is Streamable HTTP.
+    pub(super) stream: Option<Box<SharedStream>>,
+    pub(super) findings: Findings,
+    pub(super) last_status: Option<StatusCode>,
+    pub(super) redirected_to: Option<Url>,
+    /// A POST was answered the way that HTTP+SSE answers a GET.
+    pub(super) saw_endpoint_event: bool,
+}
+
+impl HttpChannel {
+    pub(super) fn new(visit: Visit, url: Url, mut credentials: HeaderMap) -> Self {
+        credentials.values_mut().for_each(|value| value.set_sensitive(true));
+        Self {
+            visit,
+            url,
+            credentials,
+            session_id: None,
+            stream: None,
+            findings: Findings::new(),
+            last_status: None,
+            redirected_to: None,
+            saw_endpoint_event: false,
+        }
+    }
+
+    pub(super) fn wire(&self) -> Wire {
+        if self.stream.is_some() { Wire::Sse } else { Wire::StreamableHttp }
+    }
+
+    /// The header values that must not be stored.
+    pub(super) fn confined_values(&self) -> impl Iterator<Item = &HeaderValue> {
+        self.credentials.values().chain(&self.session_id)
+    }
+
+    /// A request with the headers that all of a session's requests carry.
+    pub(super) fn outgoing(&self, method: Method, revision: Option<&Revision>) -> Request {
+        let mut request = Request::new(method, self.url.clone());
+        request.headers.reserve(8);
+        request
+            .headers
+            .insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+        request.headers.extend(self.session_id.clone().map(|id| (SESSION_ID, id)));
+        request.headers.extend(
+            revision.and_then(|revision| Some((PROTOCOL_VERSION, revision.as_str().parse().ok()?))),
+        );
+        request.headers.extend(self.credentials.clone());
+        request
+    }
+
+    pub(super) fn get_events(&self, revision: Option<&Revision>) -> Request {
+        let mut request = self.outgoing(Method::GET, revision);
+        request.headers.insert(ACCEPT, HeaderValue::from_static("text/event-stream"));
+        request
+    }
+
+    /// The POST of a call, or of another `body` in the course of that call.
+    pub(super) fn post(&self, call: &Call, body: Bytes) -> Request {
+        let mut request = self.outgoing(Method::POST, call.revision.as_ref());
+        if let Some(stream) = &self.stream {
+            request.url = stream.post_to.clone();
+        }
+        // Some servers refuse a charset here.
+        request.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        if call.era == Era::Modern {
+            request.headers.insert(METHOD, HeaderValue::from_static(call.method));
+            let header = |(name, value): &(String, String)| {
+                Some((name.parse::<HeaderName>().ok()?, value.parse().ok()?))
+            };
+            request.headers.extend(call.mirrored.iter().filter_map(header));
+        }
+        request.body = Some(body);
+        request.repeatable = call.repeatable;
+        request
+    }
+
+    /// Sends a request whose answer counts as evidence, and gives that answer if it is 2xx.
+    pub(super) async fn send(
+        &mut self,
+        request: Request,
+        awaited: Option<u32>,
+    ) -> Result<Response, Failure> {
+        let is_post = request.method == Method::POST;
+        let response = self.visit.send(request).await?;
+        self.last_status = Some(response.status());
+        if !response.redirects.is_empty() {
+            self.redirected_to = Some(response.url().clone());
+            self.findings.insert(Finding::Redirected);
+            if is_post && response.redirects.iter().any(|status| status.as_u16() < 307) {
+                self.findings.insert(Finding::PostRedirected);
+            }
+        }
+        if response.status().is_success() {
+            Ok(response)
+        } else {
+            Err(self.blame_session(refusal::read(response, &self.visit, awaited).await))
+        }
+    }
+
+    /// Tells a forgotten session from other refusals.
+    pub(super) fn blame_session(&self, failure: Failure) -> Failure {
+        let has_session = self.session_id.is_some() || self.stream.is_some();
+        let forgotten = match (failure.status, failure.code) {
+            // An unknown method draws 404 too.
+            (_, Some(METHOD_NOT_FOUND)) => false,
+            (Some(404), _) | (Some(400), Some(-32000)) => true,
+            _ => failure.mentions("session"),
+        };
+        if has_session && forgotten && failure.is_refusal() {
+            failure.because(Reason::SessionLost)
+        } else {
+            failure
+        }
+    }
+
+    /// Goes straight to where a redirect led from now on, since MCP answered there.
+    pub(super) fn settle_at(&mut self, response: &Response) {
+        if response.redirects.is_empty() {
+            return;
+        }
+        if response.url().origin() != self.url.origin() {
+            self.credentials.clear();
+            self.session_id = None;
+        }
+        self.url = response.url().clone();
+    }
+
+    /// Posts our answers to the server's own requests. Whether they arrive is its concern.
+    pub(super) async fn pay(&self, call: &Call, owed: Vec<Bytes>) {
+        if call.era == Era::Modern {
+            return;
+        }
+        for answer in owed {
+            let sending = self.visit.send(self.post(call, answer));
+            if let Some(Ok(response)) = self.visit.at_most(ACKNOWLEDGEMENT_PATIENCE, sending).await
+            {
+                response.discard(&self.visit).await;
+            }
+        }
+    }
+}
+
+impl Channel for HttpChannel {
+    async fn request(&mut self, call: &Call) -> Result<Bytes, Failure> {
+        match self.wire() {
+            // Few servers need it, so it should not make every probe's future larger.
+            Wire::Sse => Box::pin(self.request_on_stream(call)).await,
+            _ => self.request_by_post(call).await,
+        }
+    }
+
+    async fn notify(&mut self, call: &Call) -> Result<(), Failure> {
+        let request = self.post(call, call.body.clone());
+        let patience = ACKNOWLEDGEMENT_PATIENCE.min(self.visit.timeout() / 2);
+        let response = match self.visit.at_most(patience, self.visit.send(request)).await {
+            Some(response) => response?,
+            // Bridges to stdio wait for an answer that a notification never gets.
+            None => {
+                self.findings.insert(Finding::OddAcknowledgement);
+                return Ok(());
+            }
+        };
+        let status = response.status();
+        if status.is_success() {
+            response.discard(&self.visit).await;
+        } else {
+            // If it never reached the server, the list that follows may be a shorter one.
+            let failure = self.blame_session(refusal::read(response, &self.visit, None).await);
+            if failure.reason == Reason::SessionLost || matches!(status.as_u16(), 408 | 429 | 502..)
+            {
+                return Err(failure);
+            }
+        }
+        self.findings
+            .extend((status != StatusCode::ACCEPTED).then_some(Finding::OddAcknowledgement));
+        Ok(())
+    }
+
+    fn findings(&mut self) -> &mut Findings {
+        &mut self.findings
+    }
+
+    async fn keep(&mut self, bytes: usize) {
+        self.visit.keep(bytes).await;
+    }
+}

@@ -1,0 +1,198 @@
+//! One visit to one URL, from the first request to the observation.
+
+use jiff::Timestamp;
+use reqwest::header::HeaderMap;
+use url::Url;
+
+use super::{Hints, HttpChannel, Opening, auth};
+use crate::mcp::message::Era;
+use crate::mcp::{ClientName, Failure, Greeting, Progress, Session};
+use crate::model::{Catalog, Challenge, Finding, Observation, Platform, Reason, States, Wire};
+use crate::net::{Allowance, Blame, Visit};
+use crate::text::redact;
+
+/// A server that has been asked for its tools, with its session still open.
+pub struct Probe {
+    session: Session<HttpChannel>,
+    listed_platform: Platform,
+    greeting: Option<Greeting>,
+    catalog: Result<Catalog, Failure>,
+    era_checked: bool,
+}
+
+/// A finished probe.
+pub struct Probed {
+    pub observation: Observation,
+    pub era_checked: bool,
+    pub blame: Blame,
+    /// The memory that the observation takes up.
+    pub allowance: Allowance,
+}
+
+impl Probe {
+    /// Greets the server and reads its tool list. The `credentials` go to the URL's own origin only.
+    pub async fn start(
+        visit: Visit,
+        url: Url,
+        client: ClientName,
+        credentials: HeaderMap,
+        hints: Hints,
+    ) -> Self {
+        let listed_platform = Platform::of_host(url.host_str().unwrap_or_default());
+        let mut session = Session::new(HttpChannel::new(visit, url, credentials), client);
+        let opened = session.open(hints).await;
+        let (greeting, catalog) = match opened.greeting {
+            Ok(mut greeting) => {
+                let catalog = read_catalog(&mut session, &mut greeting).await;
+                (Some(greeting), catalog)
+            }
+            Err(failure) => (None, Err(failure)),
+        };
+        Self { session, listed_platform, greeting, catalog, era_checked: opened.era_checked }
+    }
+
+    pub fn catalog(&self) -> Option<&Catalog> {
+        self.catalog.as_ref().ok()
+    }
+
+    /// The session, for further requests, if the list was read.
+    pub fn session(&mut self) -> Option<(&mut Session<HttpChannel>, &Greeting)> {
+        let greeting = self.greeting.as_ref().filter(|_| self.catalog.is_ok())?;
+        Some((&mut self.session, greeting))
+    }
+
+    /// Ends the session, and turns what was seen into an observation.
+    pub async fn finish(mut self, observed_at: Timestamp) -> Probed {
+        let observation = self.conclude(observed_at).await;
+        self.close(observation).await
+    }
+
+    /// Like [`Self::finish`], but reads the list once more in a new session. The second list is in
+    /// the observation if it was complete, whether or not it differs.
+    pub async fn finish_after_second_read(mut self, observed_at: Timestamp) -> Probed {
+        let mut observation = self.conclude(observed_at).await;
+        let opening = opening_in_use(&self.session);
+        end_session(&mut self.session).await;
+        self.session.channel.visit.renew();
+        if let Ok(mut greeting) = self.session.open_by(opening).await {
+            observation.second_read = read_catalog(&mut self.session, &mut greeting).await.ok();
+        }
+        self.close(observation).await
+    }
+
+    async fn conclude(&mut self, observed_at: Timestamp) -> Observation {
+        let channel = &mut self.session.channel;
+        let first_answer = channel.visit.first_answer();
+        let progress = match (&self.greeting, first_answer) {
+            (Some(_), _) => Progress::Greeted,
+            (None, Some(_)) => Progress::Answered,
+            (None, None) => Progress::Unanswered,
+        };
+        let mut observation = Observation::new(observed_at, States::READABLE);
+        let outcome = &mut observation.outcome;
+        outcome.http_status = channel.last_status.map(|status| status.as_u16());
+        match std::mem::replace(&mut self.catalog, Err(Reason::NoReply.into())) {
+            Ok(catalog) => observation.catalog = Some(catalog),
+            Err(failure) => {
+                outcome.states = failure.states(progress);
+                outcome.http_status = failure
+                    .status
+                    .or(outcome.http_status)
+                    .or(first_answer.map(|answer| answer.status.as_u16()));
+                let url = channel.redirected_to.as_ref().unwrap_or(&channel.url);
+                let asked = Box::pin(auth::investigate(
+                    &channel.visit,
+                    url,
+                    &failure,
+                    &mut channel.findings,
+                ))
+                .await;
+                if let Some((kind, challenge)) = asked {
+                    outcome.auth_kind = Some(kind);
+                    observation.challenge =
+                        Some(challenge).filter(|challenge| *challenge != Challenge::default());
+                }
+                observation.detail = failure.detail.map(|detail| without_keys(&detail, channel));
+            }
+        }
+        if let Some(Greeting { handshake, revision }) = self.greeting.take() {
+            outcome.wire = Some(channel.wire());
+            outcome.protocol_version = revision;
+            observation.handshake = Some(handshake);
+        }
+        outcome.platform = match (self.listed_platform, first_answer) {
+            (Platform::Other, Some(answer)) => answer.platform,
+            (listed, _) => listed,
+        };
+        outcome.findings = std::mem::take(&mut channel.findings);
+        observation.latency = first_answer.map(|answer| answer.latency);
+        observation.duration = Some(channel.visit.elapsed());
+        observation.redirected_to = channel.redirected_to.take().map(|mut url| {
+            url.set_query(None);
+            url.set_fragment(None);
+            redact::url(url.as_str()).into()
+        });
+        observation
+    }
+
+    async fn close(mut self, observation: Observation) -> Probed {
+        // What goes wrong while closing changes nothing, so it is nobody's fault either.
+        let blame = self.session.channel.visit.blame();
+        end_session(&mut self.session).await;
+        let allowance = self.session.channel.visit.take_allowance().await;
+        Probed { observation, era_checked: self.era_checked, blame, allowance }
+    }
+}
+
+/// Completes the handshake and reads the list, starting over once if the session is forgotten.
+async fn read_catalog(
+    session: &mut Session<HttpChannel>,
+    greeting: &mut Greeting,
+) -> Result<Catalog, Failure> {
+    let mut restarted = false;
+    loop {
+        let read = match session.confirm().await {
+            Ok(()) => session.catalog(greeting).await,
+            Err(failure) => Err(failure),
+        };
+        match read {
+            Err(failure) if failure.reason == Reason::SessionLost && !restarted => restarted = true,
+            read => return read,
+        }
+        session.channel.session_id = None;
+        session.note(Finding::SessionRestarted);
+        *greeting = Box::pin(session.open_by(opening_in_use(session))).await?;
+    }
+}
+
+fn opening_in_use(session: &Session<HttpChannel>) -> Opening {
+    match (session.channel.wire(), session.era) {
+        (Wire::Sse, _) => Opening::Stream,
+        (_, Era::Modern) => Opening::Discover,
+        (_, Era::Legacy) => Opening::Initialize,
+    }
+}
+
+async fn end_session(session: &mut Session<HttpChannel>) {
+    session.channel.end_session(session.revision.as_ref()).await;
+}
+
+/// A server's message without the secrets that it may echo: the URL's key, our headers, its session.
+fn without_keys(detail: &str, channel: &HttpChannel) -> String {
+    const SHORTEST_SECRET: usize = 4;
+    let shown = redact::url(channel.url.as_str());
+    let in_url =
+        channel.url.as_str().split(['/', '?', '&', '=']).filter(|part| !shown.contains(part));
+    let in_headers =
+        channel.confined_values().filter_map(|value| value.to_str().ok()?.rsplit(' ').next());
+    let secrets = in_url.chain(in_headers).filter(|secret| secret.len() >= SHORTEST_SECRET);
+    let known =
+        secrets.fold(detail.to_owned(), |text, secret| text.replace(secret, redact::PLACEHOLDER));
+    // Request ids go too: they would make the same refusal new evidence every night.
+    let is_in_word = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_');
+    let random = |word: &&str| redact::looks_like_key(&word.replace('-', ""));
+    known
+        .split(|c| !is_in_word(c))
+        .filter(random)
+        .fold(known.clone(), |text, word| text.replace(word, redact::PLACEHOLDER))
+}

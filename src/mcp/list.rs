@@ -1,0 +1,201 @@
+//! Reads a list to its last page, or not at all.
+
+use std::collections::HashSet;
+
+use serde_json::{Value, json};
+
+use super::message::{Era, METHOD_NOT_FOUND};
+use super::{Channel, Failure, Greeting, Session, audit};
+use crate::json::{self, Digest, scan};
+use crate::model::{Catalog, Finding, Reason, Tool};
+use crate::net::MAX_VISIT_BYTES;
+
+const MAX_PAGES: usize = 500;
+const MAX_CURSOR_BYTES: usize = 64 << 10;
+/// What an item costs in memory beyond its bytes, so that a million tiny ones are too large too.
+const ITEM_OVERHEAD: usize = 256;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum List {
+    Tools,
+    Prompts,
+    Resources,
+    ResourceTemplates,
+}
+
+impl List {
+    fn method(self) -> &'static str {
+        match self {
+            Self::Tools => "tools/list",
+            Self::Prompts => "prompts/list",
+            Self::Resources => "resources/list",
+            Self::ResourceTemplates => "resources/templates/list",
+        }
+    }
+
+    fn key(self) -> &'static str {
+        match self {
+            Self::ResourceTemplates => "resourceTemplates",
+            _ => self.capability(),
+        }
+    }
+
+    pub(super) fn capability(self) -> &'static str {
+        match self {
+            Self::Tools => "tools",
+            Self::Prompts => "prompts",
+            Self::Resources | Self::ResourceTemplates => "resources",
+        }
+    }
+}
+
+impl<C: Channel> Session<C> {
+    /// The complete tool list. A server that offers no tools has an empty one.
+    ///
+    /// It is asked for even without the capability, which hand-written servers often forget.
+    pub async fn catalog(&mut self, greeting: &Greeting) -> Result<Catalog, Failure> {
+        let declared = greeting.offers(List::Tools);
+        let mut pages = Pages::default();
+        match self.read_pages(List::Tools, &mut pages).await {
+            Err(failure) if declared || pages.count > 0 || !denies_having_a_list(&failure) => {
+                return Err(failure);
+            }
+            _ => {}
+        }
+        let tools: Vec<Tool> = pages.items.into_iter().map(Tool::from_bytes).collect();
+        if !declared && !tools.is_empty() {
+            self.note(Finding::UndeclaredTools);
+        }
+        audit::tools(&tools, self.channel.findings());
+        Ok(Catalog { tools, instructions: greeting.instructions() })
+    }
+
+    /// Every item of a list, as sent.
+    pub async fn list(&mut self, list: List) -> Result<Vec<Box<[u8]>>, Failure> {
+        let mut pages = Pages::default();
+        self.read_pages(list, &mut pages).await?;
+        Ok(pages.items)
+    }
+
+    async fn read_pages(&mut self, list: List, pages: &mut Pages) -> Result<(), Failure> {
+        let mut cursor: Option<Value> = None;
+        let mut followed = HashSet::new();
+        loop {
+            // Before 2026-07-28 an empty cursor is as likely to mean "no more" as to lead anywhere.
+            let doubtful =
+                self.era == Era::Legacy && cursor.as_ref().is_some_and(|cursor| cursor == "");
+            let params = cursor.map_or_else(|| json!({}), |cursor| json!({"cursor": cursor}));
+            let result = match self.request(list.method(), params).await {
+                Err(failure)
+                    if doubtful
+                        && matches!(failure.reason, Reason::RpcError | Reason::HttpError) =>
+                {
+                    break;
+                }
+                result => result?,
+            };
+            let page = Page::read(&result, list)?;
+            if page.is_odd {
+                self.note(Finding::OddList);
+            }
+            pages.weight += page.weight;
+            if pages.weight > MAX_VISIT_BYTES {
+                return Err(Failure::new(Reason::TooLarge, "a list of more than 32 MiB"));
+            }
+            self.channel.keep(page.weight).await;
+            let items = scan::elements(page.items).unwrap_or_default();
+            if doubtful && pages.has_names_of(&items) {
+                break;
+            }
+            if pages.add(&items) {
+                self.note(Finding::RepeatedAcrossPages);
+            }
+
+            let Some(next) = page.next else { return Ok(()) };
+            if !followed.insert(Digest::of_sorted(&next)) {
+                return Err(Reason::CursorLoop.into());
+            }
+            if pages.count == MAX_PAGES {
+                return Err(Reason::TooManyPages.into());
+            }
+            cursor = Some(next);
+        }
+        self.note(Finding::EmptyCursor);
+        Ok(())
+    }
+}
+
+fn denies_having_a_list(failure: &Failure) -> bool {
+    let says = |words| failure.mentions(words);
+    failure.is_refusal()
+        && (failure.code == Some(METHOD_NOT_FOUND)
+            || says("not supported")
+            || says("unknown method")
+            || says("method not found"))
+}
+
+struct Page<'a> {
+    /// A well-formed array.
+    items: &'a [u8],
+    weight: usize,
+    next: Option<Value>,
+    is_odd: bool,
+}
+
+impl<'a> Page<'a> {
+    fn read(result: &'a [u8], list: List) -> Result<Self, Failure> {
+        let bad = |detail| Failure::new(Reason::BadList, detail);
+        let names = [list.key(), "nextCursor", "next_cursor", "resultType"];
+        let [items, cursor, snake_cursor, kind] = scan::members(result, names).unwrap_or_default();
+        if kind.and_then(scan::string).is_some_and(|kind| kind != "complete") {
+            return Err(bad("its `resultType` is not `complete`"));
+        }
+        let (items, is_odd) = match items {
+            // How Go and PHP write an empty list.
+            Some(b"null" | b"{}") => (&b"[]"[..], true),
+            Some(items) => (items, false),
+            None if result.starts_with(b"[") && result != b"[]" => (result, true),
+            None => return Err(bad("the result has no list")),
+        };
+        let mut weight = 0;
+        scan::each_element(items, |item| weight += item.len() + ITEM_OVERHEAD)
+            .ok_or_else(|| bad("the list is not an array"))?;
+        let next = match cursor.or(snake_cursor) {
+            None | Some(b"null" | b"false") => None,
+            Some(cursor) if cursor.len() > MAX_CURSOR_BYTES => {
+                return Err(bad("its cursor is over 64 KiB"));
+            }
+            Some(cursor) => Some(json::parse(cursor).ok_or_else(|| bad("its cursor is not JSON"))?),
+        };
+        Ok(Self { items, weight, next, is_odd })
+    }
+}
+
+#[derive(Default)]
+struct Pages {
+    count: usize,
+    weight: usize,
+    items: Vec<Box<[u8]>>,
+    /// The hashes of the first `hashed` items. A list of one page, the usual kind, needs none.
+    earlier: HashSet<Digest>,
+    hashed: usize,
+}
+
+impl Pages {
+    /// Adds a page, and tells whether it repeated anything from the pages before it.
+    fn add(&mut self, page: &[&[u8]]) -> bool {
+        self.earlier.extend(self.items[self.hashed..].iter().map(|item| Digest::of(item)));
+        self.hashed = self.items.len();
+        self.count += 1;
+        let is_new =
+            |item: &&&[u8]| self.earlier.is_empty() || !self.earlier.contains(&Digest::of(item));
+        self.items.extend(page.iter().filter(is_new).map(|&item| item.into()));
+        self.items.len() - self.hashed < page.len()
+    }
+
+    /// Whether a page brings no new name. Its bytes may differ, by a clock or a counter.
+    fn has_names_of(&self, page: &[&[u8]]) -> bool {
+        let names: HashSet<_> = self.items.iter().map(|item| scan::member(item, "name")).collect();
+        page.iter().all(|item| names.contains(&scan::member(item, "name")))
+    }
+}

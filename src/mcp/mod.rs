@@ -1,0 +1,17 @@
+//! The client's side of MCP: the conversation, and the channels that carry it.
+
+mod audit;
+mod failure;
+mod handshake;
+pub mod http;
+mod inbox;
+mod list;
+mod message;
+mod session;
+
+pub use failure::{Failure, Progress};
+pub use handshake::Greeting;
+pub use inbox::{Delivery, Inbox, Route};
+pub use list::List;
+pub use message::Call;
+pub use session::{Channel, ClientName, Findings, Session};

@@ -1,0 +1,106 @@
+//! A conversation with one server, over any channel.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use serde_json::{Value, json};
+
+use super::message::{self, Era};
+use super::{Call, Failure};
+use crate::model::{Finding, Revision};
+
+pub type Findings = BTreeSet<Finding>;
+
+/// Carries messages to one server and back.
+pub trait Channel {
+    /// Sends a request and waits for its result, answering the server's own requests meanwhile.
+    async fn request(&mut self, call: &Call) -> Result<Bytes, Failure>;
+
+    async fn notify(&mut self, call: &Call) -> Result<(), Failure>;
+
+    /// The deviations seen so far.
+    fn findings(&mut self) -> &mut Findings;
+
+    /// Waits until the process has room to keep so many more bytes from this server.
+    async fn keep(&mut self, _bytes: usize) {}
+}
+
+/// The name that we give to servers. Some list other tools to other names.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ClientName(Arc<str>);
+
+impl ClientName {
+    pub const DEFAULT: &str = "census";
+    pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub(super) fn info(&self) -> Value {
+        json!({"name": self.as_str(), "version": Self::VERSION})
+    }
+}
+
+impl From<&str> for ClientName {
+    fn from(name: &str) -> Self {
+        Self(name.into())
+    }
+}
+
+#[derive(Debug)]
+pub struct Session<C> {
+    pub channel: C,
+    pub(super) client: ClientName,
+    pub(super) era: Era,
+    pub(super) revision: Option<Revision>,
+    last_id: u32,
+}
+
+impl<C: Channel> Session<C> {
+    /// A session that has yet to [`initialize`](Self::initialize) or [`discover`](Self::discover).
+    pub fn new(channel: C, client: ClientName) -> Self {
+        Self { channel, client, era: Era::Legacy, revision: None, last_id: 0 }
+    }
+
+    /// Sends a request that is safe to repeat, and gives its result as sent.
+    pub async fn request(&mut self, method: &'static str, params: Value) -> Result<Bytes, Failure> {
+        let call = self.prepare(method, params);
+        self.channel.request(&call).await
+    }
+
+    /// A request in the era and revision in force, to adjust and hand to the channel.
+    pub fn prepare(&mut self, method: &'static str, mut params: Value) -> Call {
+        if self.era == Era::Modern {
+            params["_meta"] = json!({
+                "io.modelcontextprotocol/protocolVersion": self.revision,
+                "io.modelcontextprotocol/clientCapabilities": {},
+                "io.modelcontextprotocol/clientInfo": self.client.info(),
+            });
+        }
+        self.last_id += 1;
+        self.call(Some(self.last_id), method, Some(&params))
+    }
+
+    pub(super) fn call(
+        &self,
+        id: Option<u32>,
+        method: &'static str,
+        params: Option<&Value>,
+    ) -> Call {
+        Call {
+            id,
+            method,
+            body: message::encode(id, method, params),
+            revision: self.revision.clone(),
+            era: self.era,
+            mirrored: Vec::new(),
+            repeatable: true,
+        }
+    }
+
+    pub(super) fn note(&mut self, finding: Finding) {
+        self.channel.findings().insert(finding);
+    }
+}

@@ -1,0 +1,250 @@
+//! All the requests to one endpoint, under one clock and one set of limits.
+
+use std::mem;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use bytes::Bytes;
+use reqwest::header::{ACCEPT_ENCODING, HeaderMap, HeaderValue, LOCATION, USER_AGENT};
+use reqwest::{Method, StatusCode};
+use url::Url;
+
+use super::gate::{lock, retry_after};
+use super::stopwatch::Stopwatch;
+use super::{Allowance, Blame, Fault, Link, Response};
+use crate::model::{Operator, Platform, Reason};
+use crate::text::redact;
+
+pub const MAX_VISIT_BYTES: usize = 32 << 20;
+const MAX_REDIRECTS: usize = 5;
+/// A 429 that asks for no longer than this is sat out, and its request sent once more.
+const SHORT_PAUSE: Duration = Duration::from_secs(5);
+
+#[derive(Debug, Clone)]
+pub struct Request {
+    pub method: Method,
+    pub url: Url,
+    /// Values marked sensitive stay within the URL's origin.
+    pub headers: HeaderMap,
+    pub body: Option<Bytes>,
+    /// Whether sending it twice does no harm.
+    pub repeatable: bool,
+}
+
+impl Request {
+    pub fn new(method: Method, url: Url) -> Self {
+        Self { method, url, headers: HeaderMap::new(), body: None, repeatable: true }
+    }
+
+    pub fn get_json(url: Url) -> Self {
+        let mut request = Self::new(Method::GET, url);
+        request
+            .headers
+            .insert(reqwest::header::ACCEPT, HeaderValue::from_static("application/json"));
+        request
+    }
+
+    /// The same request, method and body included, for the place that a redirect names.
+    fn redirect(&mut self, location: &[u8]) -> Result<(), Fault> {
+        let mut target =
+            self.url.join(&String::from_utf8_lossy(location)).map_err(|_| Reason::BadRedirect)?;
+        if (self.url.scheme(), target.scheme()) == ("https", "http") {
+            return Err(Reason::RedirectDowngrade.into());
+        }
+        // The HTTP client would turn these into credentials.
+        let _ = target.set_username("");
+        let _ = target.set_password(None);
+        if target.origin() != self.url.origin() {
+            let public = self.headers.iter().filter(|(_, value)| !value.is_sensitive());
+            self.headers = public.map(|(name, value)| (name.clone(), value.clone())).collect();
+        }
+        self.url = target;
+        Ok(())
+    }
+}
+
+/// What the first answer of a visit showed.
+#[derive(Debug, Clone, Copy)]
+pub struct FirstAnswer {
+    pub status: StatusCode,
+    pub latency: Duration,
+    pub platform: Platform,
+}
+
+#[derive(Debug)]
+pub struct Visit {
+    link: Link,
+    timeout: Duration,
+    watch: Stopwatch,
+    allowance: tokio::sync::Mutex<Allowance>,
+    tally: Mutex<Tally>,
+}
+
+#[derive(Debug, Default)]
+struct Tally {
+    /// The reading of the watch at which time is up.
+    limit: Duration,
+    first_answer: Option<FirstAnswer>,
+    bytes_read: usize,
+    bytes_kept: usize,
+    blame: Blame,
+}
+
+impl Visit {
+    pub(super) fn new(link: Link, timeout: Duration) -> Self {
+        let tally = Mutex::new(Tally { limit: timeout, ..Tally::default() });
+        Self { link, timeout, watch: Stopwatch::start(), allowance: Default::default(), tally }
+    }
+
+    /// Sends a request and follows its redirects, each past the policy and the operator's gate.
+    pub async fn send(&self, mut request: Request) -> Result<Response, Fault> {
+        request.headers.insert(USER_AGENT, self.link.shared().user_agent.clone());
+        request.headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("gzip"));
+        let mut redirects = Vec::new();
+        loop {
+            let mut response = self.send_patiently(&request).await?;
+            if !matches!(response.status().as_u16(), 301..=303 | 307 | 308) {
+                response.redirects = redirects;
+                return Ok(response);
+            }
+            if redirects.len() == MAX_REDIRECTS {
+                return Err(Reason::RedirectLoop.into());
+            }
+            redirects.push(response.status());
+            request.redirect(
+                response.headers().get(LOCATION).ok_or(Reason::BadRedirect)?.as_bytes(),
+            )?;
+            response.discard(self).await;
+        }
+    }
+
+    /// Sends a request once more when the first failure says little about the server.
+    async fn send_patiently(&self, request: &Request) -> Result<Response, Fault> {
+        let was_warm = self.link.set_warm(false);
+        let mut result = self.send_once(request).await;
+        let worth_repeating = match &result {
+            // The server may have closed an idle connection just as we reused it.
+            Err(fault) => was_warm && fault.reason == Reason::ConnectionLost,
+            Ok(response) => {
+                response.status() == StatusCode::TOO_MANY_REQUESTS
+                    && retry_after(response.headers()).is_some_and(|pause| pause <= SHORT_PAUSE)
+            }
+        };
+        if worth_repeating && request.repeatable {
+            drop(result);
+            result = self.send_once(request).await;
+        }
+        self.link.set_warm(result.is_ok());
+        result.inspect_err(|fault| {
+            let mut tally = lock(&self.tally);
+            tally.blame = tally.blame.max(fault.blame);
+        })
+    }
+
+    async fn send_once(&self, request: &Request) -> Result<Response, Fault> {
+        self.link.check(&request.url)?;
+        let gate = self.link.shared().gates.of(Operator::of(&request.url));
+        self.within(self.watch.uncounted(gate.turn())).await?;
+
+        let mut outgoing = reqwest::Request::new(request.method.clone(), request.url.clone());
+        *outgoing.headers_mut() = request.headers.clone();
+        *outgoing.body_mut() = request.body.clone().map(Into::into);
+        let sent = self.elapsed();
+        let response = self.within(self.link.client().execute(outgoing)).await?;
+
+        let (status, headers) = (response.status(), response.headers());
+        tracing::trace!(method = %request.method, url = %redact::url(request.url.as_str()), status = status.as_u16());
+        gate.heed(status, retry_after(headers));
+        let latency = self.elapsed() - sent;
+        lock(&self.tally).first_answer.get_or_insert_with(|| FirstAnswer {
+            status,
+            latency,
+            platform: Platform::of_headers(|name| headers.contains_key(name)),
+        });
+        Ok(Response::new(response))
+    }
+
+    /// Runs a future for as long as the visit has time.
+    pub(super) async fn within<T, E: Into<Fault>>(
+        &self,
+        future: impl Future<Output = Result<T, E>>,
+    ) -> Result<T, Fault> {
+        let limit = lock(&self.tally).limit;
+        self.watch.until(limit, future).await.ok_or(Reason::Timeout)?.map_err(Into::into)
+    }
+
+    /// Gives a step only so much of the time, so that there is some left should it meet silence.
+    pub async fn at_most<T>(&self, patience: Duration, step: impl Future<Output = T>) -> Option<T> {
+        self.watch.until(self.elapsed() + patience, step).await
+    }
+
+    /// Sets time aside for a later step, which must [`restore`](Self::restore) it.
+    pub fn withhold(&self, time: Duration) {
+        let mut tally = lock(&self.tally);
+        tally.limit = tally.limit.saturating_sub(time);
+    }
+
+    pub fn restore(&self, time: Duration) {
+        lock(&self.tally).limit += time;
+    }
+
+    /// Makes sure that this much time is left, for tidying up.
+    pub fn grant(&self, time: Duration) {
+        let mut tally = lock(&self.tally);
+        tally.limit = tally.limit.max(self.watch.elapsed() + time);
+    }
+
+    /// Starts the time and the byte count again, for a second read. What was kept stays counted.
+    pub fn renew(&self) {
+        self.grant(self.timeout);
+        lock(&self.tally).bytes_read = 0;
+    }
+
+    /// Counts bytes against the endpoint's limit.
+    pub(super) fn count(&self, bytes: usize) -> Result<(), Fault> {
+        let mut tally = lock(&self.tally);
+        tally.bytes_read += bytes;
+        if tally.bytes_read > MAX_VISIT_BYTES {
+            return Err(Fault::new(Reason::TooLarge, "more than 32 MiB from one endpoint"));
+        }
+        Ok(())
+    }
+
+    /// Waits until the process has room for this visit to buffer so much, beside what it keeps.
+    pub async fn make_room(&self, buffered: usize) {
+        let bytes = lock(&self.tally).bytes_kept + buffered;
+        let mut allowance = self.allowance.lock().await;
+        if !allowance.covers(bytes) {
+            self.watch.uncounted(self.link.shared().budget.grow(&mut allowance, bytes)).await;
+        }
+    }
+
+    /// Waits until the process has room for this visit to keep so much more.
+    pub async fn keep(&self, bytes: usize) {
+        lock(&self.tally).bytes_kept += bytes;
+        self.make_room(0).await;
+    }
+
+    pub fn timeout(&self) -> Duration {
+        self.timeout
+    }
+
+    /// The time so far, less what was spent queueing.
+    pub fn elapsed(&self) -> Duration {
+        self.watch.elapsed()
+    }
+
+    pub fn first_answer(&self) -> Option<FirstAnswer> {
+        lock(&self.tally).first_answer
+    }
+
+    /// The worst that any of its failed requests says about our own side.
+    pub fn blame(&self) -> Blame {
+        lock(&self.tally).blame
+    }
+
+    /// Hands over the room taken by what the visit kept.
+    pub async fn take_allowance(&self) -> Allowance {
+        mem::take(&mut *self.allowance.lock().await)
+    }
+}
