@@ -42,10 +42,10 @@ impl From<io::Error> for Failure {
 
 impl From<StoreError> for Failure {
     fn from(error: StoreError) -> Self {
-        if error.is_wrong_file() {
-            Self::Usage(error.into())
-        } else {
-            Self::Unavailable(error.into())
+        match error {
+            StoreError::Io(error) => error.into(),
+            _ if error.is_wrong_file() => Self::Usage(error.into()),
+            _ => Self::Unavailable(error.into()),
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::json::Digest;
 use crate::model::{EndpointUrl, Listing, Platform, Reason, Revision, Transport, Wire};
 
 /// An unfinished snapshot older than this would no longer be a picture of one night.
-const RESUMABLE_FOR: SignedDuration = SignedDuration::from_hours(12);
+pub(super) const RESUMABLE_FOR: SignedDuration = SignedDuration::from_hours(12);
 
 /// A selected endpoint that has yet to be asked.
 #[derive(Debug, Clone)]

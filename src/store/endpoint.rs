@@ -1,12 +1,104 @@
 //! Endpoints, and the intervals in which they were listed.
 
 use jiff::Timestamp;
-use rusqlite::Connection;
+use rusqlite::{Connection, Params};
+use serde::Serialize;
 
-use super::sql::{Millis, Queries};
-use super::{EndpointId, Result, SeriesId, SnapshotId};
-use crate::model::EndpointUrl;
+use super::sql::{Json, Millis, Queries, optional_time, time};
+use super::{EndpointId, Result, SeriesId, SnapshotId, Store, StoreError};
+use crate::model::{EndpointUrl, Wire};
 use crate::text::redact::PLACEHOLDER;
+
+/// An endpoint as it is shown: its URL is redacted, and is no other endpoint's.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Endpoint {
+    #[serde(rename = "endpoint")]
+    pub id: EndpointId,
+    pub url: String,
+    pub name: Option<String>,
+    pub operator: String,
+}
+
+/// A run of crawls in one series that selected an endpoint under the same names.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct ListedRun {
+    pub series: String,
+    pub names: Vec<String>,
+    pub wire: Option<Wire>,
+    pub listed_at: Timestamp,
+    /// When the first crawl started that did not select it, or did so under other names.
+    pub delisted_at: Option<Timestamp>,
+}
+
+impl Store {
+    pub fn endpoint(&self, id: EndpointId) -> Result<Endpoint> {
+        (self.endpoints_where("id = ?1", [id])?.pop())
+            .ok_or_else(|| StoreError::Damaged(format!("endpoint {id} is missing")))
+    }
+
+    /// The endpoints that a text names exactly: by a URL as listed or as shown, a name, or an id.
+    pub fn endpoints_named(&self, text: &str) -> Result<Vec<Endpoint>> {
+        let url = text.parse::<EndpointUrl>().ok();
+        for spelling in [Some(text), url.as_ref().map(EndpointUrl::unredacted)].iter().flatten() {
+            if let Some(id) = find(&self.connection, spelling)? {
+                return Ok(vec![self.endpoint(id)?]);
+            }
+        }
+        self.endpoints_where(
+            "name = ?1 OR id = ?2 OR url IN ('https://' || ?1, 'http://' || ?1)",
+            (text, text.parse::<i64>().ok()),
+        )
+    }
+
+    /// The endpoints whose shown URL or name holds a text, in any letter case.
+    pub fn endpoints_like(&self, text: &str) -> Result<Vec<Endpoint>> {
+        self.endpoints_where(
+            "instr(lower(coalesce(redacted_url, url)), lower(?1)) OR instr(lower(name), lower(?1))",
+            [text],
+        )
+    }
+
+    /// The other endpoints that are shown under this URL but for their number.
+    pub fn endpoints_with_other_keys(&self, shown_url: &str) -> Result<Vec<Endpoint>> {
+        let Some((before, after)) = shown_url.rsplit_once(PLACEHOLDER) else {
+            return Ok(Vec::new());
+        };
+        self.endpoints_where(
+            "redacted_url = ?1 || '-' || id || ?2",
+            (format!("{before}{PLACEHOLDER}"), after),
+        )
+    }
+
+    fn endpoints_where(&self, condition: &str, params: impl Params) -> Result<Vec<Endpoint>> {
+        let sql = format!(
+            "SELECT id, coalesce(redacted_url, url), name, operator FROM endpoint
+             WHERE {condition} ORDER BY id"
+        );
+        self.connection.all(&sql, params, |row| {
+            let (id, url, name, operator) = row.try_into()?;
+            Ok(Endpoint { id, url, name, operator })
+        })
+    }
+
+    /// When, and under which names, an endpoint was listed. The earliest run comes first.
+    pub fn listed_runs(&self, endpoint: EndpointId) -> Result<Vec<ListedRun>> {
+        self.connection.all(
+            "SELECT r.name, l.names, l.wire, l.listed_at, l.delisted_at
+             FROM listing l JOIN series r ON r.id = l.series_id
+             WHERE l.endpoint_id = ?1 ORDER BY l.listed_at, r.name",
+            [endpoint],
+            |row| {
+                Ok(ListedRun {
+                    series: row.get(0)?,
+                    names: row.get::<_, Json<_>>(1)?.0,
+                    wire: row.get(2)?,
+                    listed_at: time(row, 3)?,
+                    delisted_at: optional_time(row, 4)?,
+                })
+            },
+        )
+    }
+}
 
 /// The endpoint with this URL, as it was listed or as it is shown.
 pub fn find(db: &Connection, url: &str) -> Result<Option<EndpointId>> {
@@ -37,7 +129,7 @@ fn distinct_redaction(db: &Connection, url: &EndpointUrl) -> Result<Option<Strin
         return Ok(None);
     }
     let mut shown = redacted.to_string();
-    let mut number = db.count("SELECT coalesce(max(id), 0) FROM endpoint", [])?;
+    let mut number = db.count("SELECT seq FROM sqlite_sequence WHERE name = 'endpoint'", [])?;
     while find(db, &shown)?.is_some() {
         number += 1;
         shown = match redacted.rsplit_once(PLACEHOLDER) {

@@ -6,8 +6,11 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::record::Recorder;
+use super::snapshot::recount;
 use super::sql::{Millis, Queries, time};
-use super::{EndpointId, Record, Result, SnapshotId, Store, StoreError, endpoint, lineage};
+use super::{
+    EndpointId, Record, Result, SnapshotId, Store, StoreError, derived, endpoint, lineage,
+};
 use crate::model::{Auth, Contract, Observation, Protocol, Reason, States, Transport, Verdict};
 
 /// A finished snapshot's endpoints by each of their states. What did not occur is left out.
@@ -53,10 +56,13 @@ impl Store {
 
             endpoint::update_listings(db, snapshot, series, started_at)?;
             db.run("DELETE FROM selection WHERE snapshot_id = ?1", [snapshot])?;
+            recount(db, snapshot)?;
             if lineage::is_newest(db, snapshot)? {
-                lineage::extend(db, snapshot)
+                lineage::extend(db, snapshot)?;
+                derived::complete_after(db, snapshot)
             } else {
-                lineage::replay(db)
+                lineage::replay(db)?;
+                derived::complete(db)
             }
         })?;
         self.tally(snapshot)
@@ -85,22 +91,14 @@ impl Store {
             },
         )?;
 
-        tally.contract = self.connection.all(
-            "SELECT verdict, count(*) FROM change_key NATURAL JOIN verdict
-             WHERE snapshot_id = ?1 AND verdict <> 'unchanged' GROUP BY verdict",
-            [snapshot],
-            |row| Ok((Contract::Compared(row.get(0)?), u64::from(row.get::<_, u32>(1)?))),
-        )?;
-        let baselines = self.connection.count(
-            "SELECT count(*) FROM change WHERE snapshot_id = ?1 AND previous_snapshot_id IS NULL",
-            [snapshot],
-        )?;
-        let changed: u64 = tally.contract.values().sum();
-        tally.contract.extend([
+        let moved = self.moved_contracts(snapshot, None)?;
+        tally.contract = BTreeMap::from([
             (Contract::Unknown, tally.endpoints - tally.readable),
-            (Contract::Baseline, baselines),
-            (Contract::Compared(Verdict::Unchanged), tally.readable - baselines - changed),
+            (Contract::Compared(Verdict::Unchanged), tally.readable - moved.len() as u64),
         ]);
+        for contract in moved.into_values() {
+            *tally.contract.entry(contract).or_default() += 1;
+        }
         tally.contract.retain(|_, count| *count > 0);
         Ok(tally)
     }

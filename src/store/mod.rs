@@ -4,32 +4,46 @@
 //! from it and carry the version of their rules; a reader that finds them missing or out of date
 //! works them out afresh.
 
+mod assessment;
 mod begin;
+mod derived;
+mod doctor;
 mod endpoint;
 mod error;
 mod evidence;
 mod finish;
+mod import;
 mod lineage;
 mod open;
 mod outcome;
 mod pipeline;
 mod plan;
+mod prune;
 mod record;
 mod snapshot;
 mod sql;
+mod verdict;
+mod visit;
 
 use std::fs::File;
 
 use rusqlite::{Connection, TransactionBehavior};
 
+pub use assessment::{Assessment, GradeSummary};
 pub use begin::{Pending, Prior};
+pub use doctor::{Checkup, Rebuilt};
+pub use endpoint::{Endpoint, ListedRun};
 use error::Result;
 pub use error::StoreError;
 pub use finish::Tally;
+pub use import::{Dated, Imported};
 pub use plan::{Frame, Selection, SeriesKey, SnapshotPlan, SourceKind};
+pub use prune::{Pruned, Retention};
 pub use record::Record;
 pub use snapshot::Snapshot;
 pub use sql::{CatalogId, EndpointId, EvidenceId, OutcomeId, SeriesId, SnapshotId};
+pub use verdict::{DiffSummary, Reading, Step};
+pub use visit::{Change, Shown, Visit};
 
 /// An open database.
 pub struct Store {

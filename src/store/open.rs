@@ -15,7 +15,7 @@ const APPLICATION_ID: i32 = 0x4d43_5063;
 /// A database in format N has had the first N of these. A released one is never edited.
 const MIGRATIONS: &[&str] = &[include_str!("../../migrations/0001_initial.sql")];
 
-pub const FORMAT_VERSION: u32 = MIGRATIONS.len() as u32;
+const FORMAT_VERSION: u32 = MIGRATIONS.len() as u32;
 
 /// How long to wait for SQLite's own short locks, such as that of a log being recovered.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -60,6 +60,10 @@ impl Store {
     fn writer(mut connection: Connection, path: &Path) -> Result<Self> {
         let lock = lock(path)?;
         configure(&connection)?;
+        if identify(&connection, path)? == 0 {
+            // This lets `prune` shrink the file in place. Only an empty file can be told so.
+            connection.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
+        }
         connection.pragma_update(None, "journal_mode", "WAL")?;
         // With a write-ahead log this can lose the last batch to a power cut, but never the file.
         connection.pragma_update(None, "synchronous", "NORMAL")?;

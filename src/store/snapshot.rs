@@ -1,6 +1,7 @@
 //! The list of snapshots.
 
 use jiff::Timestamp;
+use rusqlite::Connection;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -69,4 +70,17 @@ impl Store {
             },
         )
     }
+}
+
+/// Counts a finished snapshot's observations, so that listing it later reads none of them.
+pub(super) fn recount(db: &Connection, snapshot: SnapshotId) -> Result<()> {
+    db.run(
+        "UPDATE snapshot SET (selected, up, readable) = (
+             SELECT count(*), count(*) FILTER (WHERE u.transport = 'up'), count(o.catalog_id)
+             FROM observation o CROSS JOIN outcome u ON u.id = o.outcome_id
+             WHERE o.snapshot_id = ?1)
+         WHERE id = ?1",
+        [snapshot],
+    )?;
+    Ok(())
 }

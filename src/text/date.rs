@@ -104,6 +104,11 @@ pub fn utc_day(time: Timestamp) -> Date {
     TimeZone::UTC.to_datetime(time).date()
 }
 
+/// A time without its fraction of a second, so that all in a column have one shape.
+pub fn to_the_second(time: Timestamp) -> Timestamp {
+    Timestamp::from_second(time.as_second()).unwrap_or(time)
+}
+
 fn days_ago(text: &str) -> Option<u32> {
     match text {
         "today" | "now" => return Some(0),

@@ -1,0 +1,167 @@
+//! Each catalog's grade and capability classes: stored where they can be, computed where not.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use rusqlite::{Connection, Row};
+use serde::Serialize;
+
+use super::evidence::PackedCatalog;
+use super::sql::{Json, Queries};
+use super::{CatalogId, Result, Store, pipeline};
+use crate::capability;
+use crate::grade::{self, Category, Letter, Rule, Scorecard};
+use crate::model::Catalog;
+
+/// The categories in the order of their columns.
+const CATEGORIES: [Category; 4] =
+    [Category::Descriptions, Category::Naming, Category::Schema, Category::Tokens];
+
+/// What can be said of a catalog by itself.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Assessment {
+    /// An empty catalog has none.
+    pub grade: Option<GradeSummary>,
+    pub capabilities: capability::Summary,
+}
+
+/// A scorecard in numbers.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct GradeSummary {
+    pub score: u8,
+    pub grade: Letter,
+    pub categories: BTreeMap<Category, u8>,
+    pub tokens: u32,
+    /// How often each rule fired.
+    pub findings: BTreeMap<Rule, usize>,
+}
+
+impl GradeSummary {
+    fn of(card: Scorecard) -> Self {
+        Self {
+            score: card.score,
+            grade: card.grade,
+            categories: card.categories,
+            tokens: card.tokens.total.try_into().unwrap_or(u32::MAX),
+            findings: card.fixes.iter().map(|fix| (fix.rule, fix.count)).collect(),
+        }
+    }
+
+    fn from_row(row: &Row<'_>) -> rusqlite::Result<Option<Self>> {
+        let Some(score) = row.get(0)? else { return Ok(None) };
+        let category = |(category, column): (Category, usize)| Ok((category, row.get(column)?));
+        Ok(Some(Self {
+            score,
+            grade: Letter::of(score),
+            categories: (CATEGORIES.into_iter().zip(1..).map(category))
+                .collect::<rusqlite::Result<_>>()?,
+            tokens: row.get(5)?,
+            findings: row.get::<_, Json<_>>(6)?.0,
+        }))
+    }
+}
+
+impl Assessment {
+    fn of(catalog: &Catalog) -> Self {
+        Self {
+            grade: grade::grade(catalog, &grade::Config::default()).map(GradeSummary::of),
+            capabilities: capability::Summary::of(&catalog.tools),
+        }
+    }
+}
+
+impl Store {
+    /// The assessment of each catalog. Those that are not stored are computed on all cores.
+    pub fn assessments(
+        &self,
+        catalogs: impl IntoIterator<Item = CatalogId>,
+    ) -> Result<HashMap<CatalogId, Assessment>> {
+        let (mut found, mut missing) = (HashMap::new(), Vec::new());
+        for id in catalogs.into_iter().collect::<BTreeSet<_>>() {
+            match stored(&self.connection, id)? {
+                Some(assessment) => found.extend([(id, assessment)]),
+                None => missing.push(id),
+            }
+        }
+        compute(&self.connection, missing, |id, assessment| {
+            found.insert(id, assessment);
+            Ok(())
+        })?;
+        Ok(found)
+    }
+}
+
+fn stored(db: &Connection, id: CatalogId) -> Result<Option<Assessment>> {
+    db.first(
+        "SELECT score, descriptions, naming, schema_design, token_cost, tokens, findings,
+                tools, unclassified, contradicted, classes
+         FROM grade g JOIN capability c USING (catalog_id)
+         WHERE catalog_id = ?1 AND g.rules_version = ?2 AND c.rules_version = ?3",
+        (id, grade::RULES_VERSION, capability::RULES_VERSION),
+        |row| {
+            let count = |column| row.get::<_, u32>(column).map(|count| count as usize);
+            Ok(Assessment {
+                grade: GradeSummary::from_row(row)?,
+                capabilities: capability::Summary {
+                    tools: count(7)?,
+                    unclassified: count(8)?,
+                    contradicted: count(9)?,
+                    classes: row.get::<_, Json<_>>(10)?.0,
+                },
+            })
+        },
+    )
+}
+
+fn compute(
+    db: &Connection,
+    catalogs: Vec<CatalogId>,
+    mut take: impl FnMut(CatalogId, Assessment) -> Result<()>,
+) -> Result<()> {
+    pipeline::run(
+        catalogs.into_iter().map(|id| Ok((id, PackedCatalog::load(db, id)?))),
+        |(id, packed)| Ok((id, Assessment::of(&packed.unpack()?))),
+        |(id, assessment)| take(id, assessment),
+    )
+}
+
+/// Stores an assessment for each catalog that has none under today's rules.
+pub fn derive_missing(db: &Connection) -> Result<()> {
+    let missing = db.all(
+        "SELECT id FROM catalog
+         LEFT JOIN grade g ON g.catalog_id = id LEFT JOIN capability c ON c.catalog_id = id
+         WHERE g.rules_version IS NOT ?1 OR c.rules_version IS NOT ?2 ORDER BY id",
+        (grade::RULES_VERSION, capability::RULES_VERSION),
+        |row| row.get(0),
+    )?;
+    compute(db, missing, |id, assessment| insert(db, id, &assessment))
+}
+
+fn insert(db: &Connection, id: CatalogId, assessment: &Assessment) -> Result<()> {
+    let grade = assessment.grade.as_ref();
+    let [descriptions, naming, schema, tokens] =
+        CATEGORIES.map(|category| grade?.categories.get(&category));
+    db.run(
+        "INSERT OR REPLACE INTO grade VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            id,
+            grade::RULES_VERSION,
+            grade.map(|it| it.score),
+            grade.map(|it| <&str>::from(it.grade)),
+            descriptions,
+            naming,
+            schema,
+            tokens,
+            grade.map(|it| it.tokens),
+            grade.map(|it| Json(&it.findings)),
+        ),
+    )?;
+    let capability::Summary { tools, classes, unclassified, contradicted } =
+        &assessment.capabilities;
+    let [tools, unclassified, contradicted] =
+        [tools, unclassified, contradicted].map(|n| *n as i64);
+    db.run(
+        "INSERT OR REPLACE INTO capability VALUES (?, ?, ?, ?, ?, ?)",
+        (id, capability::RULES_VERSION, tools, unclassified, contradicted, Json(classes)),
+    )
+    .map(drop)
+}

@@ -1,0 +1,36 @@
+//! Keeps the stored verdicts, grades and capability classes complete and under today's rules.
+
+use rusqlite::Connection;
+
+use super::{Result, SnapshotId, assessment, verdict};
+
+/// Derives whatever is missing or out of date.
+pub fn complete(db: &Connection) -> Result<()> {
+    verdict::drop_outdated(db)?;
+    verdict::derive_missing(db, None)?;
+    assessment::derive_missing(db)
+}
+
+/// Like [`complete`] when only one snapshot is new, without going through the changes of the others.
+pub fn complete_after(db: &Connection, snapshot: SnapshotId) -> Result<()> {
+    let rules_changed = verdict::drop_outdated(db)?;
+    verdict::derive_missing(db, (!rules_changed).then_some(snapshot))?;
+    assessment::derive_missing(db)
+}
+
+pub fn clear(db: &Connection) -> Result<()> {
+    Ok(db.execute_batch(
+        "DELETE FROM verdict; DELETE FROM diff; DELETE FROM grade; DELETE FROM capability",
+    )?)
+}
+
+/// Drops what was derived from catalogs that are gone, or for lists that are no longer neighbours.
+pub fn drop_unused(db: &Connection) -> Result<()> {
+    Ok(db.execute_batch(
+        "DELETE FROM verdict
+         WHERE diff_id NOT IN (SELECT diff_id FROM change_key NATURAL JOIN verdict);
+         DELETE FROM diff WHERE id NOT IN (SELECT diff_id FROM verdict);
+         DELETE FROM grade WHERE catalog_id NOT IN (SELECT id FROM catalog);
+         DELETE FROM capability WHERE catalog_id NOT IN (SELECT id FROM catalog)",
+    )?)
+}

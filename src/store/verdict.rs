@@ -1,0 +1,265 @@
+//! What the step from one catalog to another means: stored where it can be, computed where not.
+
+use std::collections::HashSet;
+use std::io;
+
+use jiff::Timestamp;
+use rusqlite::{Connection, Row, ToSql};
+use strum::VariantArray;
+
+use super::evidence::{PackedCatalog, load_json, pack, unpack};
+use super::sql::{Queries, day, time};
+use super::{CatalogId, EvidenceId, Result, SnapshotId, Store, pipeline};
+use crate::diff::{self, Diff, RULES_VERSION, Side, WitnessKind};
+use crate::model::{Environment, Verdict};
+
+/// A catalog as one observation saw it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Reading {
+    pub catalog: CatalogId,
+    pub observed_at: Timestamp,
+    pub environment: Option<EvidenceId>,
+}
+
+/// Two readings to compare. They need not be neighbours in time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Step {
+    pub old: Reading,
+    pub new: Reading,
+}
+
+/// The primary key of `verdict`.
+type Key = [i64; 6];
+
+const WHERE_KEY: &str = "WHERE (new_catalog_id, old_catalog_id, new_day, old_day,
+                                new_environment_id, old_environment_id) = (?, ?, ?, ?, ?, ?)";
+
+impl Step {
+    fn key(&self) -> Key {
+        let Self { old, new } = self;
+        let environment = |reading: &Reading| reading.environment.map_or(0, |id| id.0);
+        let days = [new, old].map(|reading| day(reading.observed_at));
+        [new.catalog.0, old.catalog.0, days[0], days[1], environment(new), environment(old)]
+    }
+
+    /// The columns of `change_key` that [`Self::from_row`] expects first.
+    pub(super) const COLUMNS: &str = "old_catalog_id, old_observed_at, nullif(old_environment_id, 0),
+                                      new_catalog_id, new_observed_at, nullif(new_environment_id, 0)";
+
+    pub(super) fn from_row(row: &Row<'_>) -> rusqlite::Result<Self> {
+        let reading = |at: usize| -> rusqlite::Result<Reading> {
+            let (catalog, environment) = (row.get(at)?, row.get(at + 2)?);
+            Ok(Reading { catalog, observed_at: time(row, at + 1)?, environment })
+        };
+        Ok(Self { old: reading(0)?, new: reading(3)? })
+    }
+}
+
+/// A diff in numbers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct DiffSummary {
+    pub verdict: Verdict,
+    pub hash_changed: bool,
+    /// Tools by the hash measure, like `tools_added` and `tools_removed`.
+    pub schemas_changed: u32,
+    pub tools_added: u32,
+    pub tools_removed: u32,
+    tools: [u32; Verdict::VARIANTS.len()],
+    witnesses: [u32; WitnessKind::VARIANTS.len()],
+}
+
+impl DiffSummary {
+    const COLUMNS: &str = "verdict, hash_changed, schemas_changed, tools_added, tools_removed,
+        tools_unchanged, tools_cosmetic, tools_volatile, tools_reworded, tools_compatible,
+        tools_review, tools_breaking,
+        witnesses_rejected, witnesses_undeclared, witnesses_tool_missing";
+
+    pub fn of(diff: &Diff) -> Self {
+        let mut summary = Self {
+            verdict: diff.verdict,
+            hash_changed: diff.hash_changed,
+            schemas_changed: diff.tools.schema_changed.len() as u32,
+            tools_added: diff.tools.added.len() as u32,
+            tools_removed: diff.tools.removed.len() as u32,
+            tools: Default::default(),
+            witnesses: Default::default(),
+        };
+        for (verdict, count) in diff.tools_by_verdict() {
+            summary.tools[verdict as usize] = count as u32;
+        }
+        for witness in diff.changes.iter().filter_map(|change| change.witness.as_ref()) {
+            summary.witnesses[witness.kind as usize] += 1;
+        }
+        summary
+    }
+
+    /// How many tools, of either list, have this as their highest verdict.
+    pub fn tools(&self, verdict: Verdict) -> u32 {
+        self.tools[verdict as usize]
+    }
+
+    /// How many breaking changes have a witness of this kind.
+    pub fn witnesses(&self, kind: WitnessKind) -> u32 {
+        self.witnesses[kind as usize]
+    }
+
+    fn from_row(row: &Row<'_>) -> rusqlite::Result<Self> {
+        let mut summary = Self {
+            verdict: row.get(0)?,
+            hash_changed: row.get(1)?,
+            schemas_changed: row.get(2)?,
+            tools_added: row.get(3)?,
+            tools_removed: row.get(4)?,
+            tools: Default::default(),
+            witnesses: Default::default(),
+        };
+        for (count, column) in summary.tools.iter_mut().chain(&mut summary.witnesses).zip(5..) {
+            *count = row.get(column)?;
+        }
+        Ok(summary)
+    }
+}
+
+impl Store {
+    pub fn diff(&self, step: &Step) -> Result<Diff> {
+        Ok(self.diffs(std::slice::from_ref(step))?.remove(0))
+    }
+
+    /// The diff of each step. Those that are not stored are computed on all cores.
+    pub fn diffs(&self, steps: &[Step]) -> Result<Vec<Diff>> {
+        let sql = format!(
+            "SELECT body FROM verdict JOIN diff ON id = diff_id
+             {WHERE_KEY} AND rules_version = {RULES_VERSION}"
+        );
+        let stored = |step: &Step| {
+            let body: Option<Vec<u8>> = self.connection.value(&sql, step.key())?;
+            // One that cannot be read is as good as missing.
+            Ok(body.and_then(|body| serde_json::from_slice(&unpack(&body).ok()?).ok()))
+        };
+        self.stored_or_computed(steps, stored, |diff| diff)
+    }
+
+    /// The summary of each step. Those that are not stored are computed on all cores.
+    pub fn diff_summaries(&self, steps: &[Step]) -> Result<Vec<DiffSummary>> {
+        let sql = format!(
+            "SELECT {} FROM verdict {WHERE_KEY} AND rules_version = {RULES_VERSION}",
+            DiffSummary::COLUMNS
+        );
+        let mut statement = self.connection.prepare_cached(&sql)?;
+        let stored = |step: &Step| {
+            Ok(statement.query_map(step.key(), DiffSummary::from_row)?.next().transpose()?)
+        };
+        self.stored_or_computed(steps, stored, |diff| DiffSummary::of(&diff))
+    }
+
+    fn stored_or_computed<T: Clone + Send>(
+        &self,
+        steps: &[Step],
+        stored: impl FnMut(&Step) -> Result<Option<T>>,
+        reduce: impl Fn(Diff) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let mut found: Vec<Option<T>> = steps.iter().map(stored).collect::<Result<_>>()?;
+        let mut missing: Vec<usize> = (0..steps.len()).filter(|&at| found[at].is_none()).collect();
+        missing.sort_by_key(|&at| steps[at].key());
+        // A gateway's clones take the same step on the same day.
+        let alike: Vec<&[usize]> =
+            missing.chunk_by(|&a, &b| steps[a].key() == steps[b].key()).collect();
+        pipeline::run(
+            alike.into_iter().map(|at| Ok((at, Job::load(&self.connection, steps[at[0]])?))),
+            |(at, job)| Ok((at, reduce(job.compare()?))),
+            |(at, value)| {
+                at.iter().for_each(|&at| found[at] = Some(value.clone()));
+                Ok(())
+            },
+        )?;
+        Ok(found.into_iter().flatten().collect())
+    }
+
+    pub fn environment(&self, reading: &Reading) -> Result<Option<Environment>> {
+        load_environment(&self.connection, reading)
+    }
+}
+
+fn load_environment(db: &Connection, reading: &Reading) -> Result<Option<Environment>> {
+    reading.environment.map(|id| load_json(db, id)).transpose()
+}
+
+/// All that a comparison needs from the database.
+struct Job {
+    step: Step,
+    catalogs: [PackedCatalog; 2],
+    environments: [Option<Environment>; 2],
+}
+
+impl Job {
+    fn load(db: &Connection, step: Step) -> Result<Self> {
+        let Step { old, new } = &step;
+        Ok(Self {
+            catalogs: [
+                PackedCatalog::load(db, old.catalog)?,
+                PackedCatalog::load(db, new.catalog)?,
+            ],
+            environments: [load_environment(db, old)?, load_environment(db, new)?],
+            step,
+        })
+    }
+
+    fn compare(&self) -> Result<Diff> {
+        let (old, new) = self.catalogs[0].unpack_with(&self.catalogs[1])?;
+        let side = |catalog, reading: Reading, at: usize| Side {
+            catalog,
+            observed_at: Some(reading.observed_at),
+            environment: self.environments[at].as_ref(),
+        };
+        Ok(diff::compare(side(&old, self.step.old, 0), side(&new, self.step.new, 1)))
+    }
+}
+
+/// Drops the verdicts of other rules, and says whether there were any.
+pub fn drop_outdated(db: &Connection) -> Result<bool> {
+    let any = db.run("DELETE FROM verdict WHERE rules_version <> ?1", [RULES_VERSION])? > 0;
+    if any {
+        db.run("DELETE FROM diff WHERE id NOT IN (SELECT diff_id FROM verdict)", [])?;
+    }
+    Ok(any)
+}
+
+/// Stores a verdict for each change that has none, in one snapshot or in all.
+pub fn derive_missing(db: &Connection, only: Option<SnapshotId>) -> Result<()> {
+    let sql = format!(
+        "SELECT {} FROM change_key NATURAL LEFT JOIN verdict
+         WHERE snapshot_id BETWEEN ?1 AND ?2 AND diff_id IS NULL ORDER BY snapshot_id, endpoint_id",
+        Step::COLUMNS
+    );
+    let range = only.map_or((0, i64::MAX), |snapshot| (snapshot.0, snapshot.0));
+    let mut steps: Vec<Step> = db.all(&sql, range, Step::from_row)?;
+    let mut keys = HashSet::new();
+    steps.retain(|step| keys.insert(step.key()));
+
+    pipeline::run(
+        steps.into_iter().map(|step| Job::load(db, step)),
+        |job| {
+            let diff = job.compare()?;
+            let body = pack(&serde_json::to_vec(&diff).map_err(io::Error::from)?)?;
+            Ok((job.step.key(), DiffSummary::of(&diff), body))
+        },
+        |(key, summary, body)| insert(db, key, &summary, &body),
+    )
+}
+
+fn insert(db: &Connection, key: Key, summary: &DiffSummary, body: &[u8]) -> Result<()> {
+    let diff = db.add("INSERT INTO diff (body) VALUES (?1)", [body])?;
+    let DiffSummary { verdict, hash_changed, schemas_changed, tools_added, tools_removed, .. } =
+        summary;
+    let mut values: Vec<&dyn ToSql> = key.iter().map(|part| part as _).collect();
+    values.extend([&RULES_VERSION as &dyn ToSql, &diff, verdict, hash_changed]);
+    let counts = [schemas_changed, tools_added, tools_removed].into_iter();
+    values.extend(counts.chain(&summary.tools).chain(&summary.witnesses).map(|n| n as &dyn ToSql));
+    let sql = format!(
+        "INSERT INTO verdict (new_catalog_id, old_catalog_id, new_day, old_day, new_environment_id,
+             old_environment_id, rules_version, diff_id, {}) VALUES (?{})",
+        DiffSummary::COLUMNS,
+        ", ?".repeat(values.len() - 1)
+    );
+    db.run(&sql, &values[..]).map(drop)
+}
