@@ -5,6 +5,7 @@ mod entry;
 pub mod file;
 mod listed;
 pub mod opt_out;
+pub mod registry;
 mod table;
 
 pub use listed::Listed;
