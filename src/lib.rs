@@ -8,6 +8,7 @@ mod capability;
 mod capture;
 mod cli;
 mod clock;
+mod crawl;
 mod diff;
 mod grade;
 mod json;

@@ -1,6 +1,7 @@
 //! The command line. One file a command, each of which only wires other modules together.
 
 mod completions;
+mod crawl;
 mod diff;
 mod exit;
 mod grade;
@@ -57,6 +58,8 @@ impl Global {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Take one snapshot: ask every selected endpoint for its tools, and store the answers
+    Crawl(Box<crawl::Args>),
     /// Tell what changed between two captures, and prove each break with a call
     Diff(diff::Args),
     /// Score how well a model can use a server's tools, and list the fixes
@@ -70,6 +73,7 @@ enum Command {
 impl Command {
     fn run(self, global: &Global) -> CommandResult {
         match self {
+            Self::Crawl(args) => crawl::run(&args, global),
             Self::Diff(args) => diff::run(&args),
             Self::Grade(args) => grade::run(&args),
             Self::Completions(args) => completions::run(&args),

@@ -13,9 +13,6 @@ use super::exit::{Failure, OrFailure};
 use crate::model::OptOut;
 use crate::net::{Dialer, Settings, tls};
 
-/// Requests a second to one operator, unless the user says otherwise.
-pub const DEFAULT_RATE: f64 = 10.0;
-
 #[derive(Debug, Args)]
 #[group(id = "network")]
 #[command(next_help_heading = "Network")]

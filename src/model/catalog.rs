@@ -120,6 +120,12 @@ impl Catalog {
         Digest::of_parts(std::iter::once(instructions).chain(digests))
     }
 
+    /// A copy that shares nothing: what is parsed of it goes when it does.
+    pub fn unparsed(&self) -> Self {
+        let tools = self.tools.iter().map(|tool| Tool::from_bytes(tool.bytes())).collect();
+        Self { tools, instructions: self.instructions.clone() }
+    }
+
     /// A catalog from a JSON array of tools.
     #[cfg(test)]
     pub fn of(tools: &Value) -> Self {

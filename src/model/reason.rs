@@ -11,6 +11,8 @@ super::words! {
         AddressNotPublic,
         /// The crawl's deadline came first.
         Deadline,
+        /// A bug in `census` ended the probe. Please report it.
+        InternalError,
         /// The host name did not resolve.
         Dns,
         /// The connection was refused.

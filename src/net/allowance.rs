@@ -36,6 +36,10 @@ impl Budget {
 pub struct Allowance(Vec<OwnedSemaphorePermit>);
 
 impl Allowance {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn covers(&self, bytes: usize) -> bool {
         TIERS.get(self.0.len()).is_none_or(|&(limit, _)| bytes <= limit)
     }

@@ -1,15 +1,15 @@
 //! What all requests share, and the connections that a few of them share.
 
 use std::net::IpAddr;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use ipnet::IpNet;
 use reqwest::header::HeaderValue;
 use reqwest::{Client, redirect, retry};
 use rustls::ClientConfig;
-use url::{Host, Url};
+use url::{Host, Origin, Url};
 
 use super::address::AddressPolicy;
 use super::allowance::Budget;
@@ -98,6 +98,8 @@ impl Dialer {
             client,
             own_host,
             warm: false.into(),
+            home: OnceLock::new(),
+            strayed: false.into(),
         })))
     }
 
@@ -121,6 +123,9 @@ struct Connections {
     client: Client,
     own_host: Option<Host>,
     warm: AtomicBool,
+    /// The first origin that it dialled, and whether it has dialled another since.
+    home: OnceLock<Origin>,
+    strayed: AtomicBool,
 }
 
 impl Link {
@@ -129,8 +134,14 @@ impl Link {
         Visit::new(self.clone(), timeout)
     }
 
+    /// Whether a visit to this URL would use all that the link keeps open.
+    pub fn suits(&self, url: &Url) -> bool {
+        !self.0.strayed.load(Ordering::Relaxed)
+            && self.0.home.get().is_none_or(|home| *home == url.origin())
+    }
+
     /// The checks that need no DNS. The HTTP client asks the resolver about names only.
-    pub fn check(&self, url: &Url) -> Result<(), Fault> {
+    pub(super) fn check(&self, url: &Url) -> Result<(), Fault> {
         let shared = self.shared();
         if shared.opt_out.covers(url) {
             return Err(Reason::OptedOut.into());
@@ -149,7 +160,11 @@ impl Link {
         &self.0.dialer.0
     }
 
-    pub(super) fn client(&self) -> &Client {
+    pub(super) fn client_for(&self, url: &Url) -> &Client {
+        let origin = url.origin();
+        if *self.0.home.get_or_init(|| origin.clone()) != origin {
+            self.0.strayed.store(true, Ordering::Relaxed);
+        }
         &self.0.client
     }
 

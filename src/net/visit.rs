@@ -150,7 +150,7 @@ impl Visit {
         *outgoing.headers_mut() = request.headers.clone();
         *outgoing.body_mut() = request.body.clone().map(Into::into);
         let sent = self.elapsed();
-        let response = self.within(self.link.client().execute(outgoing)).await?;
+        let response = self.within(self.link.client_for(&request.url).execute(outgoing)).await?;
 
         let (status, headers) = (response.status(), response.headers());
         tracing::trace!(method = %request.method, url = %redact::url(request.url.as_str()), status = status.as_u16());

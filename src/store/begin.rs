@@ -116,6 +116,17 @@ impl Store {
         })
     }
 
+    /// One endpoint of each operator that has answered in this snapshot so far.
+    pub fn answered(&self, snapshot: SnapshotId) -> Result<Vec<EndpointUrl>> {
+        self.connection.all(
+            "SELECT min(e.url) FROM observation o
+             JOIN outcome u ON u.id = o.outcome_id JOIN endpoint e ON e.id = o.endpoint_id
+             WHERE o.snapshot_id = ?1 AND u.transport = ?2 GROUP BY e.operator",
+            (snapshot, Transport::Up),
+            |row| row.get(0),
+        )
+    }
+
     /// The selected endpoints that have no observation yet, or that are owed a second try.
     pub fn pending(&self, snapshot: SnapshotId) -> Result<Vec<Pending>> {
         let outcomes = self.outcomes()?;

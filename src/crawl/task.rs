@@ -1,0 +1,112 @@
+//! One try at one endpoint.
+
+use std::panic::AssertUnwindSafe;
+
+use futures_util::FutureExt;
+use jiff::{SignedDuration, Timestamp};
+use reqwest::header::HeaderMap;
+use tokio::sync::Semaphore;
+
+use super::Settings;
+use crate::diff::{self, Side};
+use crate::mcp::http::{Hints, Opening, Probe, Probed};
+use crate::model::{Catalog, Observation, Reason, Revision, Verdict, Wire};
+use crate::net::{Allowance, Blame, Link};
+use crate::store::{Pending, Prior};
+
+/// How long a server's era is taken on trust. The odd hours keep a weekly check on its weekday.
+const ERA_TRUSTED_FOR: SignedDuration = SignedDuration::from_hours(7 * 24 - 12);
+
+/// A comparison parses both lists, which takes many times their size.
+static COMPARISONS: Semaphore = Semaphore::const_new(1);
+
+/// Asks an endpoint, on the given link if that suits it. Gives the link back for the next.
+pub async fn run(
+    settings: &Settings,
+    pending: &Pending,
+    link: Option<Link>,
+) -> (Probed, Option<Link>) {
+    let now = settings.clock.now();
+    let Some(url) = pending.url.to_url() else {
+        return (unasked(now, Reason::UrlTemplate, Blame::Server), None);
+    };
+    let link = match link.filter(|link| link.suits(&url)).map_or_else(|| settings.dialer.link(), Ok)
+    {
+        Ok(link) => link,
+        Err(fault) => return (unasked(now, fault.reason, fault.blame), None),
+    };
+    let prior = pending.prior.as_ref();
+    let hints = Hints {
+        known: prior.and_then(|prior| known_opening(prior, now)),
+        listed: pending.listed_wire,
+    };
+    let probing = async {
+        let probe = Probe::start(
+            link.visit(settings.timeout),
+            url,
+            settings.client.clone(),
+            HeaderMap::new(),
+            hints,
+        )
+        .await;
+        let previous = prior.and_then(|prior| prior.fingerprint);
+        if previous
+            .zip(probe.catalog())
+            .is_some_and(|(previous, catalog)| previous != catalog.fingerprint())
+        {
+            Box::pin(confirm_change(probe, now)).await
+        } else {
+            probe.finish(now).await
+        }
+    };
+    // One endpoint that finds a bug of ours must not cost every night's census.
+    match AssertUnwindSafe(probing).catch_unwind().await {
+        Ok(probed) => (probed, Some(link)),
+        Err(_) => {
+            tracing::error!(url = %pending.url, "a bug ended this probe; please report it");
+            (unasked(now, Reason::InternalError, Blame::Server), None)
+        }
+    }
+}
+
+pub fn unasked(now: Timestamp, reason: Reason, blame: Blame) -> Probed {
+    Probed {
+        observation: Observation::skipped(now, reason),
+        era_checked: false,
+        blame,
+        allowance: Allowance::default(),
+    }
+}
+
+fn known_opening(prior: &Prior, now: Timestamp) -> Option<Opening> {
+    prior.era_checked_at.filter(|&checked| now.duration_since(checked) < ERA_TRUSTED_FOR)?;
+    Some(match prior.wire {
+        Some(Wire::Sse) => Opening::Stream,
+        _ if prior.protocol_version.as_ref().is_some_and(Revision::is_modern) => Opening::Discover,
+        _ => Opening::Initialize,
+    })
+}
+
+/// Reads a changed list again, and keeps the second read if the endpoint differs from itself.
+async fn confirm_change(probe: Probe, now: Timestamp) -> Probed {
+    let mut probed = probe.finish_after_second_read(now).await;
+    let Observation { catalog, second_read, .. } = &mut probed.observation;
+    if let Some((first, second)) = catalog.clone().zip(second_read.take())
+        && first.fingerprint() != second.fingerprint()
+    {
+        *second_read = if_unlike(first, second, now).await;
+    }
+    probed
+}
+
+async fn if_unlike(first: Catalog, second: Catalog, now: Timestamp) -> Option<Catalog> {
+    let _turn = COMPARISONS.acquire().await;
+    let comparing = tokio::task::spawn_blocking(move || {
+        // Copies, so that the parsed forms do not stay with the lists until those are written.
+        let copies = [&first, &second].map(Catalog::unparsed);
+        let [old, new] =
+            copies.each_ref().map(|catalog| Side { observed_at: Some(now), ..Side::of(catalog) });
+        (diff::compare(old, new).verdict > Verdict::Volatile).then_some(second)
+    });
+    comparing.await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
+}

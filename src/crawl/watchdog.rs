@@ -1,0 +1,175 @@
+//! Tells our own outage from the servers'.
+//!
+//! Servers fail independently, or together with their platform. When many operators that should be
+//! up fail at once on different platforms, what they have in common is us.
+
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+
+use jiff::Timestamp;
+
+use crate::model::{EndpointUrl, Operator, Platform};
+
+/// Fewer operators than this can fail together by chance.
+const QUORUM: usize = 10;
+/// How many of the latest operators to finish are looked at.
+const WINDOW: usize = 40;
+/// Beyond this share of the failures on one platform, the outage is that platform's.
+const ONE_PLATFORM: f64 = 0.8;
+pub const CANARIES: usize = 5;
+
+#[derive(Debug, Clone, Copy)]
+struct Failed {
+    platform: Platform,
+    asked_at: Timestamp,
+}
+
+/// Failures that are too many to be chance.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Suspicion {
+    pub operators: usize,
+    /// When the first of them was asked.
+    pub since: Timestamp,
+}
+
+#[derive(Debug, Default)]
+pub struct Watchdog {
+    recent: VecDeque<(Operator, Option<Failed>)>,
+    /// Operators of which nothing has answered, though something should have.
+    silent: HashMap<Operator, Failed>,
+    answering: HashSet<Operator>,
+    /// The latest endpoints to answer, each of another operator.
+    canaries: VecDeque<EndpointUrl>,
+    alarm: Option<Suspicion>,
+}
+
+impl Watchdog {
+    pub fn answered(&mut self, operator: &Operator, url: &EndpointUrl) {
+        self.silent.remove(operator);
+        if self.answering.insert(operator.clone()) {
+            self.canaries.truncate(CANARIES - 1);
+            self.canaries.push_front(url.clone());
+        }
+        self.remember(operator, None);
+    }
+
+    /// Notes that an endpoint is down which there was reason to think up.
+    pub fn failed(&mut self, operator: &Operator, platform: Platform, asked_at: Timestamp) {
+        let failed = Failed { platform, asked_at };
+        if !self.answering.contains(operator) {
+            self.silent.entry(operator.clone()).or_insert(failed);
+        }
+        self.remember(operator, Some(failed));
+        // An alarm stands until it is looked into, however many failures pass through the window.
+        if let Some(now) =
+            suspicion(self.recent.iter().filter_map(|entry| entry.1), self.recent.len())
+        {
+            let since = self.alarm.map_or(now.since, |earlier| earlier.since.min(now.since));
+            self.alarm = Some(Suspicion { since, ..now });
+        }
+    }
+
+    fn remember(&mut self, operator: &Operator, failed: Option<Failed>) {
+        let earlier = self
+            .recent
+            .iter()
+            .position(|entry| entry.0 == *operator)
+            .and_then(|at| self.recent.remove(at));
+        self.recent.truncate(WINDOW - 1);
+        // Of a run of failures the first counts, since the suspect interval starts there.
+        let first = failed.map(|failed| earlier.and_then(|entry| entry.1).unwrap_or(failed));
+        self.recent.push_front((operator.clone(), first));
+    }
+
+    /// A recent run of failures. Quick failures bunch up by themselves, so ask the canaries.
+    pub fn alarm(&self) -> Option<Suspicion> {
+        self.alarm
+    }
+
+    pub fn canaries(&self) -> impl Iterator<Item = &EndpointUrl> {
+        self.canaries.iter()
+    }
+
+    pub fn stand_down(&mut self) {
+        self.alarm = None;
+        self.recent.clear();
+    }
+
+    /// Whether, over the whole crawl, most of those that should have answered never did.
+    pub fn overall(&self) -> Option<Suspicion> {
+        suspicion(self.silent.values().copied(), self.silent.len() + self.answering.len())
+    }
+}
+
+fn suspicion(failures: impl Iterator<Item = Failed> + Clone, of: usize) -> Option<Suspicion> {
+    let operators = failures.clone().count();
+    if operators < QUORUM || operators * 2 < of {
+        return None;
+    }
+    let mut by_platform = BTreeMap::<Platform, usize>::new();
+    for failed in failures.clone().filter(|failed| failed.platform != Platform::Other) {
+        *by_platform.entry(failed.platform).or_default() += 1;
+    }
+    let largest = by_platform.into_values().max().unwrap_or(0);
+    let since = failures.map(|failed| failed.asked_at).min()?;
+    (largest as f64 <= ONE_PLATFORM * operators as f64).then_some(Suspicion { operators, since })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::ops::Range;
+
+    use super::*;
+
+    fn url(number: i64) -> EndpointUrl {
+        format!("https://host{number}.example/mcp").parse().unwrap()
+    }
+
+    fn at(second: i64) -> Timestamp {
+        Timestamp::from_second(second).unwrap()
+    }
+
+    fn answer(watchdog: &mut Watchdog, hosts: Range<i64>) {
+        hosts.for_each(|host| watchdog.answered(&url(host).operator(), &url(host)));
+    }
+
+    fn fail(watchdog: &mut Watchdog, hosts: Range<i64>, platform: Platform) {
+        hosts.for_each(|host| watchdog.failed(&url(host).operator(), platform, at(host)));
+    }
+
+    #[test]
+    fn an_uplink_lost_halfway_raises_the_alarm_from_its_start() {
+        let mut watchdog = Watchdog::default();
+        answer(&mut watchdog, 0..500);
+        fail(&mut watchdog, 500..600, Platform::Other);
+        assert_eq!(watchdog.alarm().map(|alarm| alarm.since), Some(at(500)));
+        assert_eq!(watchdog.overall(), None);
+        assert_eq!(watchdog.canaries().next(), Some(&url(499)));
+    }
+
+    #[test]
+    fn one_gateway_or_one_platform_is_a_result() {
+        let mut watchdog = Watchdog::default();
+        (0..1000).for_each(|_| fail(&mut watchdog, 0..1, Platform::Other));
+        fail(&mut watchdog, 1..100, Platform::Cloudflare);
+        assert_eq!((watchdog.alarm(), watchdog.overall()), (None, None));
+    }
+
+    #[test]
+    fn scattered_failures_are_results() {
+        let mut watchdog = Watchdog::default();
+        for host in (0..1000).step_by(4) {
+            answer(&mut watchdog, host..host + 3);
+            fail(&mut watchdog, host + 3..host + 4, Platform::Other);
+        }
+        assert_eq!((watchdog.alarm(), watchdog.overall()), (None, None));
+    }
+
+    #[test]
+    fn a_majority_that_never_answers_is_suspect_whatever_the_canaries_say() {
+        let mut watchdog = Watchdog::default();
+        fail(&mut watchdog, 0..12, Platform::Other);
+        answer(&mut watchdog, 12..17);
+        watchdog.stand_down();
+        assert_eq!(watchdog.overall(), Some(Suspicion { operators: 12, since: at(0) }));
+    }
+}
