@@ -4,17 +4,21 @@
 //! The product is the `census` command; its flags, JSON keys and CSV columns are the stable
 //! interface. The library offers one way in, [`run`], for programs that embed the command.
 
+mod call;
 mod capability;
 mod capture;
 mod cli;
 mod clock;
+mod config;
 mod crawl;
 mod diff;
 mod grade;
 mod json;
+mod lock;
 mod mcp;
 mod model;
 mod net;
+mod probe;
 mod render;
 mod sample;
 mod sarif;

@@ -1,14 +1,20 @@
 //! The command line. One file a command, each of which only wires other modules together.
 
+mod call;
+mod check;
 mod completions;
 mod crawl;
 mod diff;
 mod exit;
 mod grade;
+mod lock;
 mod logging;
 mod man;
 mod network;
 mod output;
+mod pinning;
+mod probe;
+mod target;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -60,6 +66,14 @@ impl Global {
 enum Command {
     /// Take one snapshot: ask every selected endpoint for its tools, and store the answers
     Crawl(Box<crawl::Args>),
+    /// Read one server's tools, from a URL or a local command, without a database
+    Probe(probe::Args),
+    /// Pin the servers of a client's configuration in a lock file
+    Lock(lock::Args),
+    /// Tell whether the pinned servers have changed
+    Check(check::Args),
+    /// Call one tool, and check its arguments and result against the schemas
+    Call(call::Args),
     /// Tell what changed between two captures, and prove each break with a call
     Diff(diff::Args),
     /// Score how well a model can use a server's tools, and list the fixes
@@ -74,6 +88,10 @@ impl Command {
     fn run(self, global: &Global) -> CommandResult {
         match self {
             Self::Crawl(args) => crawl::run(&args, global),
+            Self::Probe(args) => probe::run(&args, global),
+            Self::Lock(args) => lock::run(&args, global),
+            Self::Check(args) => check::run(&args, global),
+            Self::Call(args) => call::run(&args, global),
             Self::Diff(args) => diff::run(&args),
             Self::Grade(args) => grade::run(&args),
             Self::Completions(args) => completions::run(&args),

@@ -22,7 +22,15 @@ pub fn print(text: &str) -> io::Result<()> {
 
 /// Prints one JSON document, exactly: nothing in it is taken for a style.
 pub fn print_json(value: &impl Serialize) -> io::Result<()> {
-    let mut document = serde_json::to_vec_pretty(value)?;
+    print_line(serde_json::to_vec_pretty(value)?)
+}
+
+/// Like [`print_json`], for one of several documents.
+pub fn print_json_line(value: &impl Serialize) -> io::Result<()> {
+    print_line(serde_json::to_vec(value)?)
+}
+
+fn print_line(mut document: Vec<u8>) -> io::Result<()> {
     document.push(b'\n');
     let mut out = io::stdout().lock();
     ignore_closed_pipe(out.write_all(&document).and_then(|()| out.flush()))

@@ -3,6 +3,8 @@
 mod digest;
 mod repair;
 pub mod scan;
+mod strings;
 
 pub use digest::Digest;
 pub use repair::{is_valid, parse};
+pub use strings::map_strings;

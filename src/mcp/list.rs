@@ -15,7 +15,9 @@ const MAX_CURSOR_BYTES: usize = 64 << 10;
 /// What an item costs in memory beyond its bytes, so that a million tiny ones are too large too.
 const ITEM_OVERHEAD: usize = 256;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum List {
     Tools,
     Prompts,

@@ -8,6 +8,7 @@ mod inbox;
 mod list;
 mod message;
 mod session;
+pub mod stdio;
 
 pub use failure::{Failure, Progress};
 pub use handshake::Greeting;

@@ -1,4 +1,14 @@
 //! Tests through the real binary, on loopback only. They need nothing but Rust.
 
+#[cfg(unix)]
+mod call;
+#[cfg(unix)]
+mod local;
 mod manual;
+#[cfg(unix)]
+mod pinning;
+#[cfg(unix)]
+mod probe;
+#[cfg(unix)]
+mod stdio;
 mod support;

@@ -1,6 +1,8 @@
 //! Tests against other people's software and data. `scripts/interop` installs it and runs them.
 
 mod harness;
+mod local_servers;
+mod pinning;
 #[allow(dead_code, reason = "shared with the `cli` tests, which use all of it")]
 #[path = "../cli/support.rs"]
 mod support;

@@ -1,0 +1,103 @@
+//! `census lock`: pins the servers that a project depends on.
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+
+use serde_json::json;
+
+use super::exit::{CommandResult, Finished, OrFailure};
+use super::output::{self, Format};
+use super::{Global, pinning};
+use crate::call::Outcome;
+use crate::lock::{Calls, Checked, Job, Lock, LockFile, SmokeCall, Source, render};
+use crate::probe::Machine;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// Make this call, and keep it for `check --run-calls` if it succeeds; may be repeated
+    #[arg(long = "call", value_name = "TOOL[=JSON]")]
+    calls: Vec<String>,
+    /// Drop the calls that the servers have so far
+    #[arg(long)]
+    forget_calls: bool,
+    /// Take this server out of the lock, and probe nothing; may be repeated
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["url", "command", "only", "ignore", "calls"])]
+    remove: Vec<String>,
+    /// The form of the output
+    #[arg(long, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    pinning: pinning::Options,
+}
+
+pub fn run(args: &Args, global: &Global) -> CommandResult {
+    let pinning = &args.pinning;
+    let before = LockFile::read(&pinning.lock).or_usage()?.lock;
+    if !args.remove.is_empty() {
+        return args.remove_from(&before);
+    }
+    let prober = pinning.access.prober(global)?;
+    let jobs = pinning.plan(&before, &prober)?;
+    if let Some(job) = jobs.iter().find(|job| job.setup.source == Source::Configuration)
+        && pinning.guesses_name()
+    {
+        let name = &job.name;
+        return Err(anyhow!("`{name}` is pinned from a configuration; choose a name with --name"))
+            .or_usage();
+    }
+    let calls = args.smoke_calls(&jobs, &prober.machine).context("cannot use --call").or_usage()?;
+    let sights = pinning.survey(jobs, &before, &prober, Calls::These(&calls))?;
+    args.update(|lock| {
+        for (job, sight) in &sights {
+            lock.accept(job, sight);
+            if args.forget_calls {
+                lock.servers.entry(job.name.clone()).and_modify(|entry| entry.calls.clear());
+            }
+            lock.accept_calls(job, sight, &calls);
+        }
+    })?;
+
+    let servers = Checked::all(&before, &sights);
+    match args.format {
+        Format::Text => output::print(&render::accepted(&servers))?,
+        Format::Json => output::print_json(&json!({ "servers": servers }))?,
+    }
+    if servers.iter().flat_map(|server| &server.calls).any(|call| call.outcome != Outcome::Ok) {
+        tracing::warn!("a call that does not succeed is not kept");
+        return Ok(Finished::GateTripped);
+    }
+    let unseen =
+        Vec::from_iter(servers.iter().filter(|it| it.problem.is_some()).map(|it| &*it.name));
+    match unseen.is_empty() {
+        true => Ok(Finished::Done),
+        false => Err(anyhow!("could not observe: {}", unseen.join(", "))).or_unavailable(),
+    }
+}
+
+impl Args {
+    fn update(&self, change: impl FnOnce(&mut Lock)) -> CommandResult {
+        let path = &self.pinning.lock;
+        let written = LockFile::update(path, change);
+        written.with_context(|| format!("cannot write {}", path.display())).or_unavailable()?;
+        Ok(Finished::Done)
+    }
+
+    fn remove_from(&self, lock: &Lock) -> CommandResult {
+        if let Some(name) = self.remove.iter().find(|name| !lock.servers.contains_key(*name)) {
+            let known = Vec::from_iter(lock.servers.keys().map(String::as_str)).join(", ");
+            return Err(anyhow!("the lock has no server `{name}`; it has: {known}")).or_usage();
+        }
+        self.update(|lock| lock.servers.retain(|name, _| !self.remove.contains(name)))
+    }
+
+    fn smoke_calls(&self, jobs: &[Job], machine: &Machine) -> Result<Vec<SmokeCall>> {
+        let parse = |text: &String| {
+            let [job] = jobs else { bail!("it needs one server; name it with --only") };
+            let (tool, arguments) = text.split_once('=').unwrap_or((text, "{}"));
+            ensure!(!tool.is_empty(), "write it as TOOL, or as TOOL=JSON");
+            let call =
+                SmokeCall { tool: tool.into(), arguments: super::call::arguments(arguments)? };
+            call.portable(job, machine.home.as_deref())
+        };
+        self.calls.iter().map(parse).collect()
+    }
+}

@@ -1,0 +1,97 @@
+//! What `lock` and `check` have in common: which servers, and how they are probed.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::anyhow;
+use clap::Args;
+
+use super::exit::{Failure, OrFailure};
+use super::network;
+use super::target::Access;
+use crate::config;
+use crate::lock::{Calls, Job, Lock, Planner, Sight, Survey};
+use crate::probe::Prober;
+
+#[derive(Debug, Args)]
+#[group(id = "pinning")]
+pub struct Options {
+    /// One server's URL, in place of a configuration
+    url: Option<String>,
+    /// One local server's command, in place of a configuration
+    #[arg(last = true, value_name = "CMD")]
+    command: Vec<String>,
+    /// A client's MCP configuration; may be repeated [default: those of this project]
+    #[arg(long, env = "CENSUS_CONFIG", value_name = "FILE")]
+    config: Vec<PathBuf>,
+    /// The lock file
+    #[arg(long, env = "CENSUS_LOCK", value_name = "FILE", default_value = "census.lock")]
+    pub lock: PathBuf,
+    /// Start the commands that the configuration or the lock names
+    #[arg(long, env = "CENSUS_RUN_COMMANDS", value_parser = clap::builder::BoolishValueParser::new())]
+    run_commands: bool,
+    /// Deal with this server alone; may be repeated
+    #[arg(long, visible_alias = "server", value_name = "NAME", conflicts_with_all = ["url", "command"])]
+    only: Vec<String>,
+    /// Do not probe this server; `lock` marks it so until it is named with --only
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["url", "command"])]
+    ignore: Vec<String>,
+    /// The name in the lock of the URL or command [default: its package, script or host]
+    #[arg(long, value_name = "NAME")]
+    name: Option<String>,
+    /// Make smoke calls even to tools that are not plainly read-only
+    #[arg(long)]
+    allow_writes: bool,
+    /// How many servers to probe side by side
+    #[arg(short, long, env = "CENSUS_JOBS", value_name = "N", default_value = "8")]
+    jobs: NonZeroUsize,
+    #[command(flatten)]
+    pub access: Access,
+}
+
+impl Options {
+    pub fn plan(&self, lock: &Lock, prober: &Prober) -> Result<Vec<Job>, Failure> {
+        let machine = &prober.machine;
+        let given = self.access.variables().or_usage()?;
+        let planner = Planner {
+            lock,
+            machine,
+            lookup: &|name| given.get(name).cloned().or_else(|| std::env::var(name).ok()),
+            run_commands: self.run_commands,
+            client_name: self.access.client_name()?,
+            only: &self.only,
+            ignore: &self.ignore,
+        };
+        let typed =
+            self.access.server(self.url.as_deref(), &self.command, machine.directory.clone());
+        if let Some((definition, server)) = typed.or_usage()? {
+            return Ok(vec![planner.typed(self.name.as_deref(), &definition, server)]);
+        }
+        if self.name.is_some() {
+            return Err(anyhow!(
+                "--name needs a URL or a command; --only picks a configured server"
+            ))
+            .or_usage();
+        }
+        let files = if self.config.is_empty() { config::discover() } else { self.config.clone() };
+        let configured = (!files.is_empty()).then(|| config::load(&files, machine));
+        planner.all(configured.transpose().or_usage()?.as_deref()).or_usage()
+    }
+
+    /// Whether a server was typed out and left to find its own name.
+    pub fn guesses_name(&self) -> bool {
+        self.name.is_none() && (self.url.is_some() || !self.command.is_empty())
+    }
+
+    pub fn survey(
+        &self,
+        jobs: Vec<Job>,
+        lock: &Lock,
+        prober: &Prober,
+        calls: Calls,
+    ) -> Result<Vec<(Job, Sight)>, Failure> {
+        let (allow_writes, concurrency) = (self.allow_writes, self.jobs.get());
+        let survey = Survey { prober, lock, calls, allow_writes, concurrency };
+        Ok(network::runtime()?.block_on(survey.run(jobs)))
+    }
+}

@@ -1,0 +1,209 @@
+//! How a command is told which server to look at.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use clap::Args;
+
+use super::exit::{Failure, OrFailure};
+use super::{Global, network};
+use crate::call::Call;
+use crate::capture::{self, Capture};
+use crate::config::Definition;
+use crate::mcp::ClientName;
+use crate::mcp::stdio::Launch;
+use crate::probe::{List, Machine, Probe, Prober, Secrets, Server};
+
+const FORMS: &str = "a URL like https://host.example/mcp, or a command as `-- CMD ARG...`";
+
+/// A capture file, a URL or a command. Flatten it last: it opens headings of its own in the help.
+#[derive(Debug, Args)]
+#[group(id = "target")]
+pub struct Target {
+    /// A server's URL, or a capture file (`-` for standard input)
+    #[arg(value_name = "TARGET")]
+    location: Option<String>,
+    /// A local server's command, which is started without a shell
+    #[arg(last = true, value_name = "CMD")]
+    command: Vec<String>,
+    #[command(flatten)]
+    pub access: Access,
+}
+
+/// How a named server is approached.
+#[derive(Debug, Args)]
+#[group(id = "access")]
+#[command(next_help_heading = "Server")]
+pub struct Access {
+    /// Send this header to the URL's own origin; may be repeated
+    #[arg(short = 'H', long = "header", value_name = "NAME: VALUE")]
+    headers: Vec<String>,
+    /// Set a variable for the command; NAME alone passes ours on, as few are by default
+    #[arg(short = 'e', long = "env", value_name = "NAME[=VALUE]")]
+    variables: Vec<String>,
+    /// The name to give the server; `probe` takes several and compares the lists [default: census]
+    #[arg(long = "client-name", env = "CENSUS_CLIENT_NAME", value_name = "NAME")]
+    client_names: Vec<String>,
+    /// The time for one server [default: 30s for a URL, 120s for a command]
+    #[arg(long, env = "CENSUS_TIMEOUT", value_name = "TIME", value_parser = network::duration)]
+    timeout: Option<Duration>,
+    #[command(flatten)]
+    network: network::Options,
+}
+
+impl Target {
+    /// The capture in the file, or a fresh one of the server.
+    pub fn capture(&self, global: &Global) -> Result<Capture, Failure> {
+        let client_name = self.access.client_name()?.unwrap_or(ClientName::DEFAULT);
+        let probe = self.probe(global, client_name, &[])?;
+        probe.capture().cloned().ok_or_else(|| unreadable(&probe))
+    }
+
+    /// The capture file, if that is what was named.
+    pub fn file(&self) -> Option<&Path> {
+        let is_file = |location: &&str| self.command.is_empty() && !location.contains("://");
+        self.location.as_deref().filter(is_file).map(Path::new)
+    }
+
+    pub fn probe(
+        &self,
+        global: &Global,
+        client_name: &str,
+        lists: &[List],
+    ) -> Result<Probe, Failure> {
+        match self.file() {
+            Some(path) => read_capture(path).map(Probe::from).or_usage(),
+            None => {
+                let url = self.location.as_deref();
+                self.access.probe(global, (url, &self.command), client_name, lists, &[])
+            }
+        }
+    }
+}
+
+fn read_capture(path: &Path) -> Result<Capture> {
+    // It is not quoted back in full: it may be a URL that lacks its scheme and holds a key.
+    let shown = crate::text::redact::url(path.to_str().unwrap_or_default());
+    ensure!(
+        path.exists() || path == Path::new("-"),
+        "there is no file {shown}; name a capture, {FORMS}"
+    );
+    capture::read_one(path)
+}
+
+impl Access {
+    /// Visits the server at a URL or behind a command.
+    pub fn probe(
+        &self,
+        global: &Global,
+        (url, command): (Option<&str>, &[String]),
+        client_name: &str,
+        lists: &[List],
+        calls: &[Call],
+    ) -> Result<Probe, Failure> {
+        let prober = self.prober(global)?;
+        let named = self.server(url, command, prober.machine.directory.clone()).or_usage()?;
+        let (_, server) = named.with_context(|| format!("name a server: {FORMS}")).or_usage()?;
+        Ok(network::runtime()?.block_on(prober.probe(&server, client_name, lists, calls)))
+    }
+
+    pub fn prober(&self, global: &Global) -> Result<Prober, Failure> {
+        let machine = Machine::current().context("cannot tell the working directory").or_usage()?;
+        Ok(Prober {
+            dialer: self.network.dialer()?,
+            machine,
+            clock: global.clock(),
+            timeout: self.timeout,
+        })
+    }
+
+    /// The server that was typed out, if one was: as written, and ready to be reached.
+    pub fn server(
+        &self,
+        url: Option<&str>,
+        command: &[String],
+        directory: PathBuf,
+    ) -> Result<Option<(Definition, Server)>> {
+        let (headers, variables) = (self.headers()?, self.variables()?);
+        ensure!(
+            headers.is_empty() || url.is_some(),
+            "--header needs a URL to go to; a command takes its key with --env, \
+             and a configured server from its `headers`"
+        );
+        Ok(match (url, command.split_first()) {
+            (None, None) => None,
+            (Some(_), Some(_)) => bail!("name one server: {FORMS}"),
+            (Some(url), None) => {
+                ensure!(
+                    variables.is_empty(),
+                    "--env is for a command; a URL takes its key with --header"
+                );
+                let server = Server::url(url, None, &headers, Secrets::default())?;
+                Some((Definition::Url { url: url.trim().into(), wire: None, headers }, server))
+            }
+            (None, Some((program, args))) => {
+                let (program, args) = (program.clone(), args.to_vec());
+                let launch = Launch { program, args, variables: variables.clone(), directory };
+                let words = command.to_vec();
+                let written =
+                    Definition::Command { words, variables, env_file: None, directory: None };
+                Some((written, Server::command(launch, Secrets::default())))
+            }
+        })
+    }
+
+    pub fn client_names(&self) -> &[String] {
+        &self.client_names
+    }
+
+    /// The client name, for a command that takes at most one.
+    pub fn client_name(&self) -> Result<Option<&str>, Failure> {
+        match self.client_names.as_slice() {
+            [] => Ok(None),
+            [name] => Ok(Some(name)),
+            _ => Err(anyhow!("give one --client-name; only `census probe` compares several"))
+                .or_usage(),
+        }
+    }
+
+    pub fn variables(&self) -> Result<BTreeMap<String, String>> {
+        let pair = |text: &String| match text.split_once('=') {
+            Some(("", _)) => bail!("write --env as NAME=VALUE, or as NAME"),
+            Some((name, value)) => Ok((name.into(), value.into())),
+            None => match std::env::var(text) {
+                Ok(value) => Ok((text.clone(), value)),
+                Err(_) => {
+                    bail!("the variable {text} is not set; set it, or write --env {text}=VALUE")
+                }
+            },
+        };
+        self.variables.iter().map(pair).collect()
+    }
+
+    /// They are parsed here because the argument parser would quote a bad one, secret and all.
+    fn headers(&self) -> Result<BTreeMap<String, String>> {
+        let pair = |text: &String| {
+            let (name, value) =
+                text.split_once([':', '=']).context("write --header as 'NAME: VALUE'")?;
+            Ok((name.trim().into(), value.trim().into()))
+        };
+        self.headers.iter().map(pair).collect()
+    }
+}
+
+/// The failure of a probe that read no list.
+pub fn unreadable(probe: &Probe) -> Failure {
+    unavailable(&format!("cannot read the tool list: {}", probe.explanation()), probe)
+}
+
+/// A failure to observe, followed by the end of the server's standard error.
+pub fn unavailable(message: &str, probe: &Probe) -> Failure {
+    let mut message = crate::text::escape::terminal(message).into_owned();
+    if let Some(stderr) = &probe.stderr {
+        message += "\nits standard error ends:";
+        message.extend(stderr.lines().map(|line| format!("\n  | {line}")));
+    }
+    Failure::Unavailable(anyhow!(message))
+}

@@ -1,0 +1,178 @@
+//! What a server offers, with the clock and the machine taken out.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::layout;
+use super::portable::replace_path;
+use crate::capture::Capture;
+use crate::diff::{self, Side};
+use crate::json::map_strings;
+use crate::model::{Catalog, Tool};
+use crate::probe::server_label;
+
+/// Homes that authors write into examples, and that tell of nobody.
+const STOCK_HOMES: [&str; 3] = ["/home/user", "/home/username", "/Users/username"];
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Contract {
+    /// What the server calls itself. It is there for the reader, and is never held against it.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub server: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    instructions: Option<Value>,
+    tools: Vec<Value>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    prompts: Vec<Value>,
+}
+
+impl Contract {
+    pub fn new(capture: &Capture, prompts: &[Tool], workspace: &Path) -> Self {
+        let directories = directories(capture, workspace);
+        let conceal = |text: &str| {
+            let replace =
+                |text: String, (path, name): &(&str, &str)| replace_path(&text, path, name);
+            directories.iter().fold(text.to_owned(), replace)
+        };
+        let normalise = |tools: &[Tool], text: Option<&str>| {
+            let concealed = |tool: &Tool| Tool::from_value(&map_strings(tool.value(), &conceal));
+            let catalog = Catalog {
+                tools: tools.iter().map(concealed).collect(),
+                instructions: text.map(conceal),
+            };
+            let (observed_at, environment) = (capture.observed_at, capture.environment.as_ref());
+            let normal = diff::normalise(Side { catalog: &catalog, observed_at, environment });
+            (stored(&normal.tools), normal.instructions)
+        };
+        let (tools, instructions) = normalise(&capture.tools, capture.instructions.as_deref());
+        let (prompts, server) = normalise(prompts, Some(&server_label(capture)));
+        Self {
+            server: server.unwrap_or_default(),
+            instructions: instructions.map(|text| layout::store_text(text.into())),
+            tools,
+            prompts,
+        }
+    }
+
+    pub fn catalog(&self) -> Catalog {
+        let instructions = self.instructions.clone().map(layout::restore_text);
+        Catalog {
+            tools: restored(&self.tools),
+            instructions: instructions.as_ref().and_then(Value::as_str).map(Into::into),
+        }
+    }
+
+    /// The list to hold against a pinned one.
+    ///
+    /// A fixed text may happen to name this machine's directory. Where the raw text is the pinned
+    /// one, nothing has changed, whatever normalising would make of it here.
+    pub fn catalog_against(&self, pinned: &Self, raw: &Capture) -> Catalog {
+        let is_pinned = |tool: &&Value| pinned.tools.contains(tool);
+        let raw_tools = stored(&raw.tools);
+        let is_alone =
+            |tool: &Value| raw_tools.iter().filter(|it| it["name"] == tool["name"]).count() == 1;
+        let choose = |tool: &Value| {
+            let twin = raw_tools.iter().find(|it| it["name"] == tool["name"]);
+            twin.filter(|twin| *twin != tool && is_pinned(twin) && is_alone(twin))
+                .unwrap_or(tool)
+                .clone()
+        };
+        let raw_instructions =
+            raw.instructions.as_deref().map(|text| layout::store_text(json!(text)));
+        let source = if raw_instructions == pinned.instructions { pinned } else { self };
+        let tools = self.tools.iter().map(choose).collect();
+        Self { tools, instructions: source.instructions.clone(), ..Self::default() }.catalog()
+    }
+
+    pub fn prompts(&self) -> Vec<Tool> {
+        restored(&self.prompts)
+    }
+
+    pub fn has_tool(&self, name: &str) -> bool {
+        self.tools.iter().any(|tool| tool["name"] == name)
+    }
+
+    pub fn tool_count(&self) -> usize {
+        self.tools.len()
+    }
+
+    /// The tools in whose text a placeholder stands.
+    pub fn tools_with(&self, placeholder: &str, raw: &Capture) -> Vec<String> {
+        let holds = |tool: &Value| tool.to_string().contains(placeholder);
+        let is_ours =
+            |name: &&str| !raw.tools.iter().any(|it| it.name() == *name && holds(it.value()));
+        let names =
+            self.tools.iter().filter(|tool| holds(tool)).filter_map(|it| it["name"].as_str());
+        names.filter(is_ours).map(Into::into).collect()
+    }
+}
+
+/// The directories that must not reach the lock in any field, inner ones first. Masking for a diff
+/// is narrower, and it alone deals with those so short that they could be a coincidence.
+fn directories<'a>(capture: &'a Capture, workspace: &'a Path) -> Vec<(&'a str, &'static str)> {
+    let Some(environment) = capture.environment.as_ref().filter(|it| it.cwd.is_some()) else {
+        return Vec::new();
+    };
+    let all = [
+        (environment.cwd.as_deref(), "<cwd>"),
+        (workspace.to_str(), "<workspace>"),
+        (environment.home.as_deref(), "<home>"),
+    ];
+    let mut directories: Vec<_> = all
+        .into_iter()
+        .filter_map(|(path, name)| Some((path?.trim_end_matches('/'), name)))
+        .filter(|(path, _)| Path::new(path).components().count() > 2 && !STOCK_HOMES.contains(path))
+        .collect();
+    directories.sort_by_key(|(path, _)| std::cmp::Reverse(path.len()));
+    directories
+}
+
+fn stored(definitions: &[Tool]) -> Vec<Value> {
+    let mut stored: Vec<Value> = definitions.iter().map(|it| layout::store(it.value())).collect();
+    stored.sort_by_cached_key(|it| (it["name"].as_str().map(String::from), it.to_string()));
+    stored
+}
+
+fn restored(stored: &[Value]) -> Vec<Tool> {
+    stored.iter().map(|definition| Tool::from_value(&layout::restore(definition))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Environment;
+
+    fn read_in(home: &str, tool: &Value) -> (Capture, Contract) {
+        let cwd = format!("{home}/app");
+        let environment =
+            Environment { cwd: Some(cwd.clone()), home: Some(home.into()), ..Default::default() };
+        let capture = Capture {
+            tools: vec![Tool::from_value(tool)],
+            environment: Some(environment),
+            ..Capture::default()
+        };
+        let contract = Contract::new(&capture, &[], Path::new(&cwd));
+        (capture, contract)
+    }
+
+    #[test]
+    fn the_home_is_taken_out_of_every_field() {
+        let tool = json!({"name": "t", "description": "e.g. /h/ann/a.", "x-root": "/h/ann/app/b"});
+        assert_eq!(
+            read_in("/h/ann", &tool).1.tools,
+            [json!({"name": "t", "description": "e.g. <home>/a.", "x-root": "<cwd>/b"})]
+        );
+    }
+
+    #[test]
+    fn a_fixed_text_that_names_the_checking_machines_directory_is_no_change() {
+        let tool = json!({"name": "t", "description": "Mount it at /h/ci/app."});
+        let (_, pinned) = read_in("/h/ann", &tool);
+        let (raw, now) = read_in("/h/ci", &tool);
+        assert_ne!(now, pinned);
+        assert_eq!(now.catalog_against(&pinned, &raw), pinned.catalog());
+    }
+}

@@ -1,0 +1,26 @@
+//! Pins the servers that a project depends on, and tells when they move.
+//!
+//! A [`Planner`] turns configurations and the lock into jobs, and a [`Survey`] probes them. What it
+//! saw is then held against the lock in a [`Report`], or accepted into it.
+
+mod accept;
+mod check;
+mod contract;
+mod drift;
+mod entry;
+mod file;
+mod layout;
+mod plan;
+mod portable;
+pub mod render;
+mod survey;
+
+pub use check::{Checked, Outcome, Report, Status};
+use contract::Contract;
+use entry::{Entry, Setup};
+pub use entry::{SmokeCall, Source};
+pub use file::{Lock, LockFile};
+use plan::Action;
+pub use plan::{Job, Planner};
+use survey::Problem;
+pub use survey::{Calls, Sight, Survey};

@@ -1,0 +1,13 @@
+//! MCP over the standard streams of a process that we start.
+
+mod channel;
+mod launch;
+mod probe;
+mod process;
+#[cfg(unix)]
+mod table;
+#[cfg(unix)]
+mod tree;
+
+pub use launch::Launch;
+pub use probe::Probe;

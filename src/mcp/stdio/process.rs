@@ -1,0 +1,145 @@
+//! A running server: lines in, lines out, and the end of its standard error.
+
+use std::collections::VecDeque;
+use std::io;
+use std::process::ExitStatus;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout};
+use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
+use tokio::time::timeout;
+
+use super::Launch;
+#[cfg(unix)]
+use super::tree::Tree;
+
+/// How long a server has to leave by itself, and how long its pipes are read after it has left.
+const GRACE: Duration = Duration::from_secs(1);
+const STDERR_KEPT: usize = 16 << 10;
+
+/// Why no further line can be read.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// The server exited, or closed its output.
+    Closed,
+    LineTooLong,
+}
+
+/// What a server left behind.
+pub struct Remains {
+    /// How it ended, when it did so by itself.
+    pub status: Option<ExitStatus>,
+    /// The last whole lines of its standard error.
+    pub stderr: String,
+}
+
+pub struct Process {
+    child: Child,
+    #[cfg(unix)]
+    tree: Tree,
+    outbox: mpsc::UnboundedSender<Vec<u8>>,
+    stdout: BufReader<ChildStdout>,
+    /// The line so far, kept here so that a read may be abandoned and taken up again.
+    line: Vec<u8>,
+    stderr: Arc<Mutex<VecDeque<u8>>>,
+    draining: JoinHandle<()>,
+}
+
+impl Process {
+    pub fn spawn(launch: &Launch) -> io::Result<Self> {
+        #[cfg(unix)]
+        let (mut child, tree) = Tree::spawn(&mut launch.command())?;
+        #[cfg(not(unix))]
+        let mut child = launch.command().kill_on_drop(true).spawn()?;
+
+        let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let (Some(stdin), Some(stdout), Some(errors)) = pipes else {
+            return Err(io::Error::other("its pipes could not be opened"));
+        };
+        // Each pipe has a task of its own, since a full one would stall the other two.
+        let (outbox, queued) = mpsc::unbounded_channel();
+        tokio::spawn(feed(stdin, queued));
+        let stderr = Arc::default();
+        let draining = tokio::spawn(drain(errors, Arc::clone(&stderr)));
+        Ok(Self {
+            child,
+            #[cfg(unix)]
+            tree,
+            outbox,
+            stdout: BufReader::with_capacity(64 << 10, stdout),
+            line: Vec::new(),
+            stderr,
+            draining,
+        })
+    }
+
+    /// Queues a line. A server that no longer listens shows itself at the next read.
+    pub fn write_line(&self, mut line: Vec<u8>) {
+        line.push(b'\n');
+        let _ = self.outbox.send(line);
+    }
+
+    /// The next line, of at most `limit` bytes. The last one may lack its line break.
+    pub async fn read_line(&mut self, limit: usize) -> Result<Vec<u8>, Stop> {
+        let room = (limit + 1).saturating_sub(self.line.len());
+        let mut capped = (&mut self.stdout).take(room as u64);
+        // A helper that outlives the server holds the pipe open, so its end may never come.
+        let exited = async {
+            let _ = self.child.wait().await;
+            tokio::time::sleep(GRACE).await;
+        };
+        tokio::select! {
+            _ = capped.read_until(b'\n', &mut self.line) => {}
+            () = exited => {}
+        }
+        match self.line.last() {
+            None => Err(Stop::Closed),
+            Some(last) if *last != b'\n' && self.line.len() > limit => Err(Stop::LineTooLong),
+            Some(_) => Ok(std::mem::take(&mut self.line)),
+        }
+    }
+
+    /// Closes the server's input, waits a moment, and then ends whatever is left of its tree.
+    pub async fn close(mut self) -> Remains {
+        #[cfg(unix)]
+        self.tree.survey();
+        drop(self.outbox);
+        let status = timeout(GRACE, self.child.wait()).await.ok().and_then(Result::ok);
+        #[cfg(unix)]
+        let _ = tokio::task::spawn_blocking(move || drop(self.tree)).await;
+        let _ = timeout(GRACE, self.child.kill()).await;
+        let _ = timeout(GRACE, &mut self.draining).await;
+        self.draining.abort();
+        let mut tail = self.stderr.lock().unwrap_or_else(PoisonError::into_inner);
+        Remains { status, stderr: whole_lines(tail.make_contiguous()) }
+    }
+}
+
+async fn feed(mut stdin: ChildStdin, mut queued: mpsc::UnboundedReceiver<Vec<u8>>) {
+    while let Some(line) = queued.recv().await {
+        if stdin.write_all(&line).await.is_err() {
+            break;
+        }
+    }
+}
+
+async fn drain(mut stderr: ChildStderr, tail: Arc<Mutex<VecDeque<u8>>>) {
+    let mut chunk = vec![0; 64 << 10];
+    while let Ok(read @ 1..) = stderr.read(&mut chunk).await {
+        let mut tail = tail.lock().unwrap_or_else(PoisonError::into_inner);
+        tail.extend(&chunk[..read]);
+        let excess = tail.len().saturating_sub(STDERR_KEPT);
+        tail.drain(..excess);
+    }
+}
+
+/// Drops a first line, or failing that a first word, that was cut: half a secret is not recognised.
+fn whole_lines(tail: &[u8]) -> String {
+    let text = String::from_utf8_lossy(tail);
+    let text = text.trim_end();
+    let cut = (tail.len() == STDERR_KEPT).then(|| text.find('\n').or_else(|| text.find(' ')));
+    text[cut.flatten().map_or(0, |at| at + 1)..].to_owned()
+}

@@ -1,0 +1,392 @@
+//! Finds the secrets in what a server is given, and keeps them out of what is shown or stored.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use regex::Regex;
+use serde_json::Value;
+
+use crate::text::redact::{self, PLACEHOLDER};
+
+/// A shorter value would turn up in a server's text by chance.
+const SHORTEST_SOUGHT: usize = 5;
+/// From this length a value is hidden even inside a longer word.
+const UNMISTAKABLE: usize = 12;
+/// Stand-ins for a secret. They are ordinary words too, and hiding them would garble descriptions.
+const STOCK_VALUES: [&str; 16] = [
+    "admin",
+    "basic",
+    "bearer",
+    "default",
+    "dummy",
+    "example",
+    "false",
+    "local",
+    "mysql",
+    "password",
+    "placeholder",
+    "postgres",
+    "redis",
+    "secret",
+    "token",
+    "unused",
+];
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("a valid pattern")
+}
+
+/// A name and what leads to its value, in a URL, JSON, a header, a shell line or `${NAME:-value}`.
+static NAMED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"(-{0,2}[A-Za-z_][A-Za-z0-9_.-]*)["']? *(?::-|[=:]) *|(--[A-Za-z0-9_-]+) +"#)
+});
+static SCHEME: LazyLock<Regex> = LazyLock::new(|| pattern("(?i-u)^(?:bearer|basic|token) +"));
+static LOGIN: LazyLock<Regex> = LazyLock::new(|| pattern(r"://(?:[^/:@ ]*:([^ ]+)|([^/:@ ]+))@"));
+static WORD: LazyLock<Regex> = LazyLock::new(|| pattern("[A-Za-z0-9_.+-]{16,}"));
+static UUID: LazyLock<Regex> =
+    LazyLock::new(|| pattern("(?i-u)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"));
+static REFERENCE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^\$(?:\{(?:env:|input:)?[A-Za-z0-9_.-]+(?::-)?\}|[A-Z_]+)$"));
+
+/// How strongly a name says that its value is a secret.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Suspicion {
+    None,
+    /// `AUTH_MODE`, `--config`, `-p`: it depends on the value.
+    Possible,
+    /// `API_KEY`, `--password`.
+    Certain,
+}
+
+impl Suspicion {
+    fn of(name: &str) -> Self {
+        const ENDINGS: [&str; 8] = [
+            "key",
+            "token",
+            "secret",
+            "password",
+            "passwd",
+            "passphrase",
+            "authorization",
+            "cookie",
+        ];
+        let lower = name.trim_start_matches('-').to_ascii_lowercase();
+        let last_word = lower.rsplit(['_', '-', '.']).next().unwrap_or_default();
+        if lower.starts_with("no-") {
+            Self::None
+        } else if ENDINGS.iter().any(|ending| lower.ends_with(ending))
+            || matches!(last_word, "pass" | "pw" | "pat" | "pin")
+        {
+            Self::Certain
+        } else if redact::is_secret_name(&lower) || matches!(name, "-p" | "-t") {
+            Self::Possible
+        } else {
+            Self::None
+        }
+    }
+
+    fn falls_on(self, value: &str) -> bool {
+        if value.is_empty() || REFERENCE.is_match(value) {
+            return false;
+        }
+        let is_place = is_path(value) || value.contains("://") || value.starts_with(['{', '[']);
+        let is_plain = value.len() < UNMISTAKABLE && value.bytes().all(|b| b.is_ascii_lowercase())
+            || !value.contains(char::is_alphabetic) && value.len() < UNMISTAKABLE
+            || [".json", ".toml", ".yaml", ".yml"].iter().any(|file| value.ends_with(file));
+        match self {
+            Self::Certain => true,
+            Self::Possible => !is_place && !is_plain,
+            Self::None => false,
+        }
+    }
+}
+
+fn is_path(text: &str) -> bool {
+    ["/", "./", "../", "~", "${workspace", "${userHome"].iter().any(|start| text.starts_with(start))
+        || text.get(1..3) == Some(":\\")
+}
+
+/// Where the secrets are in the value of a variable, header or flag.
+fn find(suspicion: Suspicion, text: &str) -> Vec<Range<usize>> {
+    let mut found: Vec<_> = whole_value(suspicion, text, 0..text.len()).into_iter().collect();
+    for named in NAMED.captures_iter(text) {
+        let Some(name) = named.get(1).or_else(|| named.get(2)) else { continue };
+        let (suspicion, start) = (Suspicion::of(name.as_str()), named.get_match().end());
+        found.extend(whole_value(suspicion, text, value_at(text, start)));
+        // In `--password=a&b` the value runs to the end of the argument.
+        if name.start() == 0 && !text[start..].contains(" -") {
+            found.extend(whole_value(suspicion, text, start..text.len()));
+        }
+    }
+    let logins = LOGIN.captures_iter(text).filter_map(|login| login.get(1).or(login.get(2)));
+    found.extend(
+        logins
+            .filter(|login| login.as_str() != "git" && !REFERENCE.is_match(login.as_str()))
+            .map(|login| login.range()),
+    );
+    if !is_path(text) || text.contains(' ') {
+        let keys = WORD.find_iter(text).filter(|word| {
+            let is_pin = ["@", "#", "sha256:"].iter().any(|at| text[..word.start()].ends_with(at));
+            !is_pin && (redact::looks_like_key(word.as_str()) || UUID.is_match(word.as_str()))
+        });
+        found.extend(keys.map(|word| word.range()));
+    }
+    found
+}
+
+/// The value in this range, less a scheme such as `Bearer`, if it is a secret.
+fn whole_value(suspicion: Suspicion, text: &str, range: Range<usize>) -> Option<Range<usize>> {
+    let scheme = SCHEME.find(&text[range.clone()]);
+    let range = range.start + scheme.map_or(0, |scheme| scheme.end())..range.end;
+    let suspicion = if scheme.is_some() { Suspicion::Certain } else { suspicion };
+    suspicion.falls_on(&text[range.clone()]).then_some(range)
+}
+
+/// The extent of a value that starts here, inside a longer text.
+fn value_at(text: &str, start: usize) -> Range<usize> {
+    let rest = &text[start..];
+    if let Some(quote) = rest.chars().next().filter(|c| matches!(c, '"' | '\'')) {
+        return start + 1..rest[1..].find(quote).map_or(text.len(), |end| start + 1 + end);
+    }
+    let scheme = SCHEME.find(rest).map_or(0, |scheme| scheme.end());
+    let value = &rest[scheme..];
+    let length = match value.find('}') {
+        Some(end) if value.starts_with("${") => end + 1,
+        _ => value.find([' ', '"', '\'', '&', ';', ',', '}']).unwrap_or(value.len()),
+    };
+    start..start + scheme + length
+}
+
+/// Each argument with the places of its secrets, which the flag before it may give away.
+fn find_in_arguments(words: &[String]) -> impl Iterator<Item = (&str, Vec<Range<usize>>)> {
+    let before = std::iter::once("").chain(words.iter().map(String::as_str));
+    before.zip(words).map(|(before, word)| {
+        let is_value = before.starts_with('-') && !before.contains('=') && !word.starts_with("--");
+        let suspicion = if is_value { Suspicion::of(before) } else { Suspicion::None };
+        // `npx -p PACKAGE` and `docker run -t IMAGE` share their letters with passwords and tokens.
+        let names_package = before.len() == 2 && word.contains(['/', '@']) && !word.contains('!');
+        (word.as_str(), find(if names_package { Suspicion::None } else { suspicion }, word))
+    })
+}
+
+fn blank(text: &str, mut places: Vec<Range<usize>>) -> String {
+    places.sort_by_key(|place| place.start);
+    let mut out = String::new();
+    let mut copied = 0;
+    for place in places {
+        if place.start >= copied {
+            out.extend([&text[copied..place.start], PLACEHOLDER]);
+        }
+        copied = copied.max(place.end);
+    }
+    out + &text[copied..]
+}
+
+/// The secret values that one server was given.
+#[derive(Clone, Default)]
+pub struct Secrets(BTreeSet<String>);
+
+impl Secrets {
+    pub fn note_variable(&mut self, name: &str, value: &str) {
+        // Under an innocent name, a long mix of letters and digits is still best kept quiet.
+        let is_opaque = value.len() >= 16
+            && !value.contains([' ', '/'])
+            && value.contains(|c: char| c.is_ascii_digit());
+        let least = if is_opaque { Suspicion::Possible } else { Suspicion::None };
+        self.note(value, find(Suspicion::of(name).max(least), value));
+    }
+
+    pub fn note_header(&mut self, name: &str, value: &str) {
+        let describes = ["accept", "content-", "user-agent"];
+        if !describes.iter().any(|start| name.to_ascii_lowercase().starts_with(start)) {
+            self.note(value, find(Suspicion::of(name).max(Suspicion::Possible), value));
+        }
+    }
+
+    /// Notes a value that is known to be a secret.
+    pub fn note_value(&mut self, value: &str) {
+        self.note(value, find(Suspicion::Certain, value));
+    }
+
+    /// Notes the secrets in a command's words, or in a URL.
+    pub fn note_arguments(&mut self, words: &[String]) {
+        for (word, places) in find_in_arguments(words) {
+            self.note(word, places);
+        }
+    }
+
+    fn note(&mut self, text: &str, places: Vec<Range<usize>>) {
+        for value in places.into_iter().map(|place| text[place].trim()) {
+            let is_stock = STOCK_VALUES.iter().any(|stock| value.eq_ignore_ascii_case(stock));
+            if value.len() >= SHORTEST_SOUGHT && !is_stock {
+                // The spellings in which a server is likely to echo it.
+                let quoted = Value::from(value).to_string();
+                self.0.extend([
+                    value.to_owned(),
+                    quoted[1..quoted.len() - 1].to_owned(),
+                    percent_decode_str(value).decode_utf8_lossy().into_owned(),
+                    utf8_percent_encode(value, NON_ALPHANUMERIC).to_string(),
+                ]);
+            }
+        }
+    }
+
+    fn places_in(&self, text: &str) -> Vec<Range<usize>> {
+        let all = self.0.iter().flat_map(|secret| text.match_indices(secret.as_str()));
+        all.map(|(at, secret)| at..at + secret.len())
+            .filter(|place| {
+                place.len() >= UNMISTAKABLE
+                    || !text[..place.start].ends_with(char::is_alphanumeric)
+                        && !text[place.end..].starts_with(char::is_alphanumeric)
+            })
+            .collect()
+    }
+
+    /// A server's text without the secrets that it echoes.
+    pub fn hide(&self, text: &str) -> String {
+        blank(text, [self.places_in(text), self.stumps_in(text)].concat())
+    }
+
+    /// The starts of secrets that were cut off when a text was shortened.
+    fn stumps_in(&self, text: &str) -> Vec<Range<usize>> {
+        let cuts = text.match_indices('…').map(|(at, _)| at);
+        let stump = |cut: usize, secret: &String| {
+            let mut starts =
+                (SHORTEST_SOUGHT..secret.len()).rev().filter_map(|end| secret.get(..end));
+            starts.find(|start| text[..cut].ends_with(start)).map(|start| cut - start.len()..cut)
+        };
+        cuts.flat_map(|cut| self.0.iter().filter_map(move |secret| stump(cut, secret))).collect()
+    }
+
+    /// Hides the secrets in every string and key.
+    pub fn hide_in(&self, value: &Value) -> Value {
+        crate::json::map_strings(value, &|text| self.hide(text))
+    }
+
+    /// A command's words, or a URL, without the secrets noted and those that show by their place.
+    pub fn hide_in_arguments(&self, words: &[String]) -> Vec<String> {
+        find_in_arguments(words)
+            .map(|(word, places)| blank(word, [places, self.places_in(word)].concat()))
+            .collect()
+    }
+
+    /// Whether a value holds a secret that was noted, or one that shows by its name or its looks.
+    pub fn occur_in(&self, value: &Value) -> bool {
+        match value {
+            Value::String(text) => !self.places_in(text).is_empty() || redact::looks_like_key(text),
+            Value::Array(items) => items.iter().any(|item| self.occur_in(item)),
+            // A parameter that is just called `key` is usually what a lookup goes by.
+            Value::Object(members) => members.iter().any(|(name, value)| {
+                let is_named = name != "key" && Suspicion::of(name) == Suspicion::Certain;
+                is_named && value.is_string() || self.occur_in(value)
+            }),
+            _ => false,
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::seeded;
+
+    fn words(line: &str) -> Vec<String> {
+        line.split('|').map(String::from).collect()
+    }
+
+    fn shown(line: &str) -> String {
+        Secrets::default().hide_in_arguments(&words(line)).join("|")
+    }
+
+    #[test]
+    fn a_secret_is_found_wherever_people_put_it() {
+        for line in [
+            "server|--api-key|@@",
+            "server|--figma-api-key=@@|--stdio",
+            "server|-p|@@",
+            "docker|run|-e|DB_PASSWORD=@@|image",
+            "docker|run|--env=GITHUB_PAT=@@|image",
+            "mcp-remote|https://a.example/mcp?v=2&token=@@&x=1",
+            "mcp-remote|--header|Authorization: Bearer @@",
+            "mcp-remote|--header|X-Custom:Bearer @@",
+            "server|postgresql://me:@@@db.example/app",
+            "server|https://@@@errors.example/1",
+            "server|Server=db;Password=@@;Database=app",
+            r#"run|--config|{"region":"eu","apiKey":"@@"}"#,
+            "sh|-c|TOKEN=@@ exec server --verbose",
+            "sh|-c|server --token '@@' --verbose",
+            "server|${API_KEY:-@@}",
+        ] {
+            let given = line.replacen("@@", "hunter2", 1);
+            assert_eq!(shown(&given), line.replacen("@@", PLACEHOLDER, 1));
+            let mut secrets = Secrets::default();
+            secrets.note_arguments(&words(&given));
+            assert_eq!(secrets.hide("bad key hunter2."), "bad key REDACTED.", "{line}");
+        }
+    }
+
+    #[test]
+    fn a_key_is_known_by_its_looks() {
+        assert_eq!(shown("server|ghp_0123456789abcdefghij"), "server|REDACTED");
+        assert_eq!(
+            shown("https://a.example/0b9e7c1a-52d4-4f6e-9a3b-7c5d1e2f3a4b/mcp"),
+            "https://a.example/REDACTED/mcp"
+        );
+        assert_eq!(shown("server|--password=a&b;c"), "server|--password=REDACTED");
+    }
+
+    #[test]
+    fn what_is_no_secret_stays() {
+        for line in [
+            "npx|-y|-p|@scope/server@1.2.3|server|--caps=vision,pdf|--max-tokens|4096",
+            "server|--auth-mode|oauth|--config|./server.json|--no-token|stdio",
+            "server|--token|${TOKEN}|--key=${env:KEY}|Authorization: Bearer ${input:pat}",
+            "https://a.example/mcp?key=${KEY}&v=2",
+            "docker|run|-p|8080:80|-e|API_KEY|mcp/time@sha256:9f86d081884c7d659a2feaa0c55ad015",
+            "uvx|--from|git+ssh://git@git.example/a/b@9f86d081884c7d659a2feaa0c55ad015|b",
+        ] {
+            assert_eq!(shown(line), line);
+        }
+    }
+
+    #[test]
+    fn ordinary_words_are_not_taken_out_of_descriptions() {
+        let mut secrets = Secrets::default();
+        secrets.note_variable("DB_PASSWORD", "postgres");
+        secrets.note_variable("SESSION_STORE", "memory");
+        secrets.note_variable("MODEL", "small-4o");
+        secrets.note_variable("API_KEY", "abcde");
+        let text = "Keeps postgres rows in memory for small-4o, sorted abcdef.";
+        assert_eq!(secrets.hide(text), text);
+    }
+
+    #[test]
+    fn an_echo_is_hidden_in_its_usual_spellings() {
+        let mut secrets = Secrets::default();
+        secrets.note_header("X-Team", "a/b+c=\"d\"");
+        assert_eq!(
+            secrets.hide(r#"a/b+c="d" a%2Fb%2Bc%3D%22d%22 a/b+c=\"d\""#),
+            "REDACTED REDACTED REDACTED"
+        );
+        assert_eq!(secrets.hide("bad a/b+c=… (400)"), "bad REDACTED… (400)");
+    }
+
+    proptest! {
+        #![proptest_config(seeded(300))]
+
+        #[test]
+        fn a_flagged_secret_never_survives(value in "[a-z]{6}[ -~é日]{0,12}", noise in "[ -~é日]{0,30}") {
+            let given = [noise, "--token".into(), value.clone(), format!("--password={value}")];
+            let shown = Secrets::default().hide_in_arguments(&given);
+            prop_assert!(!shown[1..].concat().contains(&value[..6]), "{shown:?}");
+        }
+    }
+}
