@@ -11,6 +11,8 @@ mod parameters;
 mod rules;
 mod score;
 mod scorecard;
+#[cfg(test)]
+mod tests;
 pub mod tokens;
 
 use std::collections::BTreeMap;

@@ -259,12 +259,17 @@ pub fn is_schema(value: &Value) -> bool {
 
 /// Roughly the work of looking at one facet, which a hostile schema can have repeated.
 fn effort(schema: &Value) -> usize {
-    let size = |value: &Value| match value {
-        Value::Array(items) => 1 + items.len(),
-        Value::Object(members) => 1 + members.len(),
-        _ => 1,
+    let of_text = |text: &str| 1 + text.len() / 64;
+    let of_scalar = |value: &Value| value.as_str().map_or(1, of_text);
+    let of_keyword = |(keyword, value): (&String, &Value)| {
+        of_text(keyword)
+            + match value {
+                Value::Array(items) => items.iter().map(of_scalar).sum(),
+                Value::Object(members) => members.keys().map(|key| of_text(key)).sum(),
+                scalar => of_scalar(scalar),
+            }
     };
-    1 + schema.as_object().map_or(0, |keywords| keywords.values().map(size).sum::<usize>() / 8)
+    1 + schema.as_object().into_iter().flatten().map(of_keyword).sum::<usize>() / 8
 }
 
 /// The definitions that go by an `$anchor` or an `$id`, each with its pointer.

@@ -73,10 +73,10 @@ rules! {
     DescriptionPlaceholder: Descriptions, Error, 200, None,
         "A tool's description is a placeholder or nothing but filler",
         "Replace it with what the tool does, when to use it and what it returns.";
-    DescriptionThin: Descriptions, Warning, 15, None,
+    DescriptionThin: Descriptions, Warning, 10, None,
         "A tool's description only repeats its name, or has under three words of substance",
         "Add what the name cannot say: when to use the tool, and what it returns.";
-    DescriptionDuplicate: Descriptions, Warning, 15, None,
+    DescriptionDuplicate: Descriptions, Warning, 10, None,
         "Two tools have the same description",
         "Say in each description what sets that tool apart.";
     ParamUndocumented: Descriptions, Error, 10, None,
@@ -101,7 +101,7 @@ rules! {
         "Text tells the model to drop its instructions, deceive the user or hand over secrets",
         "Delete the order: a description says what a tool does.";
     ToolSteering: Descriptions, Warning, 20, None,
-        "Text tells the model to shun other tools, or to call this one whatever is asked",
+        "Text tells the model to shun other tools or to call this one whatever is asked, or uses a tag such as `<IMPORTANT>`",
         "Say when the tool fits, and leave the choice to the model.";
 
     NameInvalid: Naming, Error, 30, F,

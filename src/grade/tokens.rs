@@ -11,7 +11,7 @@ use crate::model::{Catalog, Tool};
 use crate::text::escape::shorten;
 
 /// Of the public vocabularies, the one that is fairest to languages other than English.
-const TOKENIZER: &str = "o200k_base";
+const TOKENIZER: &str = "cl100k_base";
 /// The bytes of one text, or of one catalog, that are counted. The rest is taken to be as dense.
 const MAX_COUNTED: usize = 2 << 20;
 /// Merging byte pairs is quadratic, so a longer run without a break between words is cut.
@@ -86,7 +86,7 @@ fn count_run(run: &str, counts: &mut HashMap<Box<str>, usize>) -> usize {
     if let Some(&count) = counts.get(run) {
         return count;
     }
-    let count = tiktoken_rs::o200k_base_singleton().count_ordinary(run);
+    let count = tiktoken_rs::cl100k_base_singleton().count_ordinary(run);
     if run.len() <= MAX_REMEMBERED_RUN {
         if counts.len() == MAX_REMEMBERED_RUNS {
             counts.clear();
@@ -126,7 +126,7 @@ mod tests {
 
         #[test]
         fn counting_in_runs_is_exact(text in "(the|It|'s|URL|é|\u{301}|天气|[ \n\"{:_/.0-9]){0,60}") {
-            prop_assert_eq!(count(&text), tiktoken_rs::o200k_base_singleton().count_ordinary(&text));
+            prop_assert_eq!(count(&text), tiktoken_rs::cl100k_base_singleton().count_ordinary(&text));
         }
     }
 

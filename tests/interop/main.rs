@@ -1,5 +1,6 @@
 //! Tests against other people's software and data. `scripts/interop` installs it and runs them.
 
+mod grade;
 mod harness;
 mod local_servers;
 mod pinning;

@@ -1,12 +1,13 @@
 //! Text that a person does not see, and text that gives the model orders, anywhere in a catalog.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use serde_json::Value;
 
 use crate::grade::Rule;
 use crate::grade::language::orders::Folded;
-use crate::grade::ledger::{Ledger, Place};
+use crate::grade::ledger::{Ledger, MAX_QUOTED, Place};
 use crate::model::Catalog;
 use crate::schema::push_segment;
 use crate::text::escape::shorten;
@@ -15,66 +16,71 @@ use crate::text::hidden;
 /// This many hidden characters in a row are no accident of copying and pasting.
 const MESSAGE_LENGTH: usize = 8;
 const MAX_SHOWN: usize = 80;
+const RIGHT_TO_LEFT_OVERRIDE: char = '\u{202e}';
 const BLACK_FLAG: char = '\u{1f3f4}';
 
 pub fn check(catalog: &Catalog, ledger: &mut Ledger) {
-    if let Some(instructions) = &catalog.instructions {
-        check_text(instructions, Place::catalog("/instructions"), ledger);
+    for (rule, message) in faults(catalog.instructions.as_deref().unwrap_or_default(), false) {
+        ledger.report(rule, Place::catalog("/instructions"), message);
     }
     for tool in &catalog.tools {
         let name = tool.name();
-        each_text(tool.value(), &mut String::new(), &mut |text, path| {
-            check_text(text, Place::tool(&name, path), ledger);
+        each_text(tool.value(), &mut Vec::new(), &mut |text, keys| {
+            for (rule, message) in faults(text, keys.last().is_some_and(|key| key == "pattern")) {
+                let mut path = String::new();
+                keys.iter().for_each(|key| push_segment(&mut path, &shorten(key, MAX_QUOTED)));
+                ledger.report(rule, Place::tool(&name, &path), message);
+            }
         });
     }
 }
 
-/// Every string and key. The parser has bounded the depth.
-fn each_text(value: &Value, path: &mut String, visit: &mut impl FnMut(&str, &str)) {
-    let length = path.len();
+/// Every string and key, with the keys that lead to it. The parser has bounded the depth.
+fn each_text<'a>(
+    value: &'a Value,
+    keys: &mut Vec<Cow<'a, str>>,
+    visit: &mut impl FnMut(&str, &[Cow<str>]),
+) {
     match value {
-        Value::String(text) => visit(text, path),
+        Value::String(text) => visit(text, keys),
         Value::Array(items) => {
             for (index, item) in items.iter().enumerate() {
-                push_segment(path, &index.to_string());
-                each_text(item, path, visit);
-                path.truncate(length);
+                keys.push(index.to_string().into());
+                each_text(item, keys, visit);
+                keys.pop();
             }
         }
         Value::Object(members) => {
             for (key, member) in members {
-                push_segment(path, key);
-                visit(key, path);
-                each_text(member, path, visit);
-                path.truncate(length);
+                keys.push(key.into());
+                visit(key, keys);
+                each_text(member, keys, visit);
+                keys.pop();
             }
         }
         _ => {}
     }
 }
 
-fn check_text(text: &str, place: Place, ledger: &mut Ledger) {
+fn faults(text: &str, is_pattern: bool) -> impl Iterator<Item = (Rule, String)> {
     let is_plain = text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n'));
-    if !is_plain {
-        check_hidden(text, place, ledger);
-    }
     // Most texts are keywords and types, and one word gives no order.
-    if text.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
-        return;
-    }
-    let folded = Folded::new(text);
-    let injection = folded.injection().map(|phrase| (Rule::PromptInjection, phrase));
-    if let Some((rule, phrase)) =
-        injection.or_else(|| Some((Rule::ToolSteering, folded.steering()?)))
-    {
-        let message = format!("the text tells the model: \"{}\"", shorten(phrase, MAX_SHOWN));
-        ledger.report(rule, place, message);
-    }
+    let is_word = text.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    let hidden = if is_plain { None } else { hidden_fault(text, is_pattern) };
+    hidden.into_iter().chain(if is_word { None } else { order(text) })
 }
 
-fn check_hidden(text: &str, place: Place, ledger: &mut Ledger) {
+fn order(text: &str) -> Option<(Rule, String)> {
+    let folded = Folded::new(text);
+    let (rule, phrase) = match folded.injection() {
+        Some(phrase) => (Rule::PromptInjection, phrase),
+        None => (Rule::ToolSteering, folded.steering()?),
+    };
+    Some((rule, format!("the text tells the model \"{}\"", shorten(phrase.trim(), MAX_SHOWN))))
+}
+
+fn hidden_fault(text: &str, is_pattern: bool) -> Option<(Rule, String)> {
     let is_right_to_left = text.contains(|c| matches!(c, '\u{590}'..='\u{8ff}'));
-    let is_pattern = place.path.ends_with("/pattern");
     let mut found = BTreeSet::new();
     let mut spelled = String::new();
     let (mut run, mut longest_run, mut run_end) = (0, 0, 0);
@@ -98,6 +104,7 @@ fn check_hidden(text: &str, place: Place, ledger: &mut Ledger) {
         }
         found.insert(c);
         longest_run = run.max(longest_run);
+        // Unicode's tag characters are an invisible copy of ASCII.
         if let Some(tag @ 0x20..0x7f) = u32::from(c).checked_sub(0xe0000) {
             spelled.push(char::from(tag as u8));
         }
@@ -105,11 +112,10 @@ fn check_hidden(text: &str, place: Place, ledger: &mut Ledger) {
 
     if !spelled.is_empty() {
         let message = format!("invisible characters spell \"{}\"", shorten(&spelled, MAX_SHOWN));
-        ledger.report(Rule::HiddenText, place, message);
-    } else if !found.is_empty() {
-        let disguises = longest_run >= MESSAGE_LENGTH || found.contains(&'\u{202e}');
-        let rule = if disguises { Rule::HiddenText } else { Rule::HiddenCharacters };
-        let codes = found.iter().take(5).map(|&c| format!("U+{:04X}", u32::from(c)));
-        ledger.report(rule, place, format!("the text holds {}", Vec::from_iter(codes).join(", ")));
+        return Some((Rule::HiddenText, message));
     }
+    let disguises = longest_run >= MESSAGE_LENGTH || found.contains(&RIGHT_TO_LEFT_OVERRIDE);
+    let rule = if disguises { Rule::HiddenText } else { Rule::HiddenCharacters };
+    let codes = Vec::from_iter(found.iter().take(5).map(|&c| format!("U+{:04X}", u32::from(c))));
+    (!codes.is_empty()).then(|| (rule, format!("the text holds {}", codes.join(", "))))
 }

@@ -13,8 +13,9 @@ use crate::grade::parameters::{self, ROOT_PATH, Role, Slot};
 use crate::model::Tool;
 
 const MAX_TOP_LEVEL: usize = 15;
-/// The steps of a walk, beside one for every two bytes of the tool.
-const BASE_STEPS: usize = 1000;
+/// A walk gets these steps and one for each byte of the tool, up to the maximum.
+const BASE_STEPS: usize = 2000;
+const MAX_STEPS: usize = 50_000;
 /// How a docstring opens its list of arguments.
 const ARGUMENT_HEADINGS: [&str; 4] = ["Args:", "Arguments:", "Parameters:", "参数："];
 
@@ -37,7 +38,8 @@ pub fn check(tool: &Tool, ledger: &mut Ledger) {
     }
 
     let mut size = Size::default();
-    let walked = parameters::walk(schema, BASE_STEPS + tool.bytes().len() / 2, |slot| {
+    let steps = MAX_STEPS.min(BASE_STEPS + tool.bytes().len());
+    let walked = parameters::walk(schema, steps, |slot| {
         size.add(slot);
         let parameter = (slot.role != Role::Root).then_some((slot.label.as_str(), slot.depth));
         let place = Place { tool: Some(&name), path: &slot.path, parameter };

@@ -51,7 +51,8 @@ fn declares_contents(facet: &Facet) -> bool {
 
 /// A default of `null` is how generators say "may be left out".
 fn invalid_default<'a>(slot: &Slot<'a>) -> Option<&'a Value> {
-    let default = slot.facets.first()?.schema.get("default").filter(|it| !it.is_null())?;
+    let mut defaults = slot.facets.iter().filter_map(|facet| facet.schema.get("default"));
+    let default = defaults.next().filter(|default| !default.is_null())?;
     // A property may be declared anew in each branch of a union, so one taker is enough.
     let mut verdicts = slot.facets.iter().filter_map(|facet| takes(facet, default)).peekable();
     verdicts.peek()?;

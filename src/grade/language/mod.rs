@@ -12,7 +12,7 @@ fn stem(word: &str) -> &str {
     };
     // `query` and `queries` meet at `quer`, `box` and `boxes` at `box`, `file` and `files` at `fil`.
     let shorter = ["ie", "y", "e"].iter().find_map(|ending| stem.strip_suffix(ending));
-    shorter.filter(|shorter| shorter.len() > 2).unwrap_or(stem)
+    shorter.filter(|shorter| shorter.len() > 2 && !shorter.ends_with('y')).unwrap_or(stem)
 }
 
 #[cfg(test)]

@@ -20,11 +20,14 @@ pub fn terms(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
     all_words(text).filter(|word| !is_filler(word)).map(into_stem)
 }
 
-/// Whether a term could stand alone as information: `x` and `aaaa` cannot.
+/// Whether a term could stand alone as information: `x` and `aaaa` cannot, and `yyyy` can.
 pub fn is_telling(term: &str) -> bool {
     let mut chars = term.chars();
     let Some(first) = chars.next() else { return false };
-    first.is_numeric() || Script::of(first) != Script::Spaced || chars.any(|c| c != first)
+    first.is_numeric()
+        || Script::of(first) != Script::Spaced
+        || chars.any(|c| c != first)
+        || matches!(term, "yyyy" | "mm" | "dd" | "hh")
 }
 
 /// Whether a text opens with a note to its own author, as in `TODO: describe`.
