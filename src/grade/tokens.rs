@@ -10,7 +10,7 @@ use super::ledger::MAX_QUOTED;
 use crate::model::{Catalog, Tool};
 use crate::text::escape::shorten;
 
-/// Of the public vocabularies, the one that is fairest to languages other than English.
+/// `o200k_base` counts English almost the same, and takes nearly twice the memory and time to load.
 const TOKENIZER: &str = "cl100k_base";
 /// The bytes of one text, or of one catalog, that are counted. The rest is taken to be as dense.
 const MAX_COUNTED: usize = 2 << 20;
