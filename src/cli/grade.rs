@@ -8,8 +8,8 @@ use serde_json::json;
 use strum::VariantArray;
 
 use super::exit::{CommandResult, Failure, Finished, OrFailure};
-use super::output;
-use crate::capture;
+use super::target::Target;
+use super::{Global, output};
 use crate::grade::{self, Config, Rule, Scorecard};
 use crate::model::Catalog;
 use crate::render::grade::{self as render, Detail, Locator};
@@ -21,8 +21,6 @@ const FALLBACK_SOURCE: &str = "README.md";
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// A capture
-    target: PathBuf,
     /// The form of the scorecard
     #[arg(long, default_value = "text")]
     format: Format,
@@ -39,6 +37,8 @@ pub struct Args {
     /// [default: the capture, or else README.md]
     #[arg(long, env = "CENSUS_SARIF_SOURCE", value_name = "FILE")]
     sarif_source: Option<PathBuf>,
+    #[command(flatten)]
+    target: Target,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -49,8 +49,8 @@ enum Format {
     Sarif,
 }
 
-pub fn run(args: &Args) -> CommandResult {
-    let catalog = capture::read_one(&args.target).or_usage()?.catalog();
+pub fn run(args: &Args, global: &Global) -> CommandResult {
+    let catalog = args.target.capture(global)?.catalog();
     let config = Config { disabled: args.disable.iter().cloned().collect() };
     let card = grade::grade(&catalog, &config);
     match &card {
@@ -73,7 +73,7 @@ fn print(card: &Scorecard, catalog: &Catalog, args: &Args) -> Result<(), Failure
         Format::Json => output::print_json(card)?,
         Format::Markdown => output::print(&render::markdown(card, detail))?,
         Format::Sarif => {
-            let capture = Some(args.target.as_path()).filter(|path| path.is_file());
+            let capture = args.target.file().filter(|path| path.is_file());
             let source = args.sarif_source.as_deref().or(capture);
             let text = source.map(file::read).transpose().or_usage()?.unwrap_or_default();
             let source = source.unwrap_or(Path::new(FALLBACK_SOURCE));

@@ -93,7 +93,7 @@ impl Command {
             Self::Check(args) => check::run(&args, global),
             Self::Call(args) => call::run(&args, global),
             Self::Diff(args) => diff::run(&args),
-            Self::Grade(args) => grade::run(&args),
+            Self::Grade(args) => grade::run(&args, global),
             Self::Completions(args) => completions::run(&args),
             Self::Man(args) => man::run(&args),
         }

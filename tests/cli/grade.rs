@@ -1,5 +1,6 @@
 //! `census grade`.
 
+use census_fleet::{Fleet, Mcp, Reply};
 use serde_json::{Value, json};
 
 use crate::support::Sandbox;
@@ -70,6 +71,27 @@ fn an_empty_catalog_has_no_grade_and_passes_no_gate() {
     assert_eq!((card.get("score"), card.get("grade")), (Some(&Value::Null), Some(&Value::Null)));
     let run = sandbox.run(["grade", "tides.json", "--min-score", "0"]).exits(1);
     assert!(run.stdout.starts_with("No grade"));
+}
+
+#[test]
+fn a_live_server_is_read_to_its_last_page() {
+    let (fleet, sandbox) = (Fleet::new(), sandbox_with(&tools()));
+    let host = fleet.serve(Mcp::new(tools().as_array().unwrap().clone()).page_size(1).handler());
+    let live = sandbox.run(["grade", &host.url("/mcp")]).exits(0);
+    assert_eq!(live.stdout, sandbox.run(["grade", "tides.json"]).stdout);
+
+    let locked = fleet.serve(|_| Reply::status(401));
+    sandbox.run(["grade", &locked.url("/mcp")]).exits(3).complains("cannot read the tool list");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_command_is_graded_and_its_sarif_has_a_place() {
+    let sandbox = crate::local::sandbox(&[crate::local::get_tide()]);
+    let log = crate::local::run(&sandbox, &["grade", "--format", "sarif"]).exits(0).json();
+    let result = &log["runs"][0]["results"][0];
+    assert_eq!(result["ruleId"], "param-undocumented");
+    assert_eq!(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "README.md");
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! Tests through the real binary, on loopback only. They need nothing but Rust.
 
-mod grade;
 #[cfg(unix)]
 mod call;
+mod grade;
 #[cfg(unix)]
 mod local;
 mod manual;
