@@ -12,6 +12,7 @@ mod clock;
 mod config;
 mod crawl;
 mod diff;
+mod export;
 mod grade;
 mod json;
 mod lock;
@@ -29,5 +30,6 @@ mod store;
 #[cfg(test)]
 mod testing;
 mod text;
+mod timeline;
 
 pub use cli::run;

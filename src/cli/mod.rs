@@ -5,8 +5,12 @@ mod check;
 mod completions;
 mod crawl;
 mod diff;
+mod doctor;
 mod exit;
+mod export;
 mod grade;
+mod history;
+mod import;
 mod lock;
 mod logging;
 mod man;
@@ -14,6 +18,9 @@ mod network;
 mod output;
 mod pinning;
 mod probe;
+mod prune;
+mod show;
+mod snapshots;
 mod target;
 
 use std::ffi::OsString;
@@ -78,6 +85,18 @@ enum Command {
     Diff(diff::Args),
     /// Score how well a model can use a server's tools, and list the fixes
     Grade(grade::Args),
+    /// List the snapshots in the database
+    Snapshots(snapshots::Args),
+    /// Tell one endpoint's history: outages, versions, and each change with its evidence
+    Show(show::Args),
+    /// Write the data out as CSV, JSON Lines or Parquet
+    Export(export::Args),
+    /// Load captures that were gathered elsewhere, as snapshots
+    Import(import::Args),
+    /// Check the database and its evidence, and rebuild what is derived
+    Doctor(doctor::Args),
+    /// Drop old snapshots, and the evidence that nothing refers to
+    Prune(prune::Args),
     /// Print a script that completes commands and flags in a shell
     Completions(completions::Args),
     /// Print the man page, or write one for every command
@@ -94,6 +113,13 @@ impl Command {
             Self::Call(args) => call::run(&args, global),
             Self::Diff(args) => diff::run(&args),
             Self::Grade(args) => grade::run(&args, global),
+            Self::Grade(args) => grade::run(&args),
+            Self::Snapshots(args) => snapshots::run(&args, global),
+            Self::Show(args) => show::run(&args, global),
+            Self::Export(args) => export::run(&args, global),
+            Self::Import(args) => import::run(&args, global),
+            Self::Doctor(args) => doctor::run(&args, global),
+            Self::Prune(args) => prune::run(&args, global),
             Self::Completions(args) => completions::run(&args),
             Self::Man(args) => man::run(&args),
         }

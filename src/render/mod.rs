@@ -1,8 +1,10 @@
 //! Changes as people read them, in a terminal or as Markdown. A server's text stays inert in both.
 
+pub mod database;
 pub mod grade;
 pub mod markdown;
 pub mod terminal;
+pub mod timeline;
 mod words;
 
 use crate::diff::{Change, Diff, Instance, Witness, WitnessKind};

@@ -70,6 +70,13 @@ impl Assessment {
 }
 
 impl Store {
+    pub fn assessment(&self, catalog: CatalogId) -> Result<Assessment> {
+        match stored(&self.connection, catalog)? {
+            Some(assessment) => Ok(assessment),
+            None => Ok(Assessment::of(&self.catalog(catalog)?)),
+        }
+    }
+
     /// The assessment of each catalog. Those that are not stored are computed on all cores.
     pub fn assessments(
         &self,

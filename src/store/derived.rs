@@ -7,14 +7,19 @@ use super::{Result, SnapshotId, assessment, verdict};
 /// Derives whatever is missing or out of date.
 pub fn complete(db: &Connection) -> Result<()> {
     verdict::drop_outdated(db)?;
-    verdict::derive_missing(db, None)?;
+    verdict::derive_missing(db, SnapshotId(0)..=SnapshotId(i64::MAX))?;
     assessment::derive_missing(db)
 }
 
-/// Like [`complete`] when only one snapshot is new, without going through the changes of the others.
-pub fn complete_after(db: &Connection, snapshot: SnapshotId) -> Result<()> {
-    let rules_changed = verdict::drop_outdated(db)?;
-    verdict::derive_missing(db, (!rules_changed).then_some(snapshot))?;
+/// Like [`complete`] when only some snapshots are new, without going through the changes of the others.
+pub fn complete_after(db: &Connection, snapshots: &[SnapshotId]) -> Result<()> {
+    if verdict::drop_outdated(db)? {
+        return complete(db);
+    }
+    let (Some(first), Some(last)) = (snapshots.iter().min(), snapshots.iter().max()) else {
+        return Ok(());
+    };
+    verdict::derive_missing(db, *first..=*last)?;
     assessment::derive_missing(db)
 }
 

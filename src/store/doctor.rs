@@ -12,17 +12,17 @@ use crate::json::Digest;
 /// What was checked, and what is wrong with it.
 #[derive(Debug, Default, Serialize)]
 pub struct Checkup {
-    pub evidence: u64,
-    pub catalogs: u64,
+    pub evidence: usize,
+    pub catalogs: usize,
     pub problems: Vec<String>,
 }
 
 /// How many rows were derived afresh.
 #[derive(Debug, Serialize)]
 pub struct Rebuilt {
-    pub verdicts: u64,
+    pub verdicts: usize,
     /// Each has its grade and its capability classes.
-    pub catalogs: u64,
+    pub catalogs: usize,
 }
 
 impl Store {
@@ -49,8 +49,8 @@ impl Store {
             derived::clear(db)?;
             derived::complete(db)?;
             Ok(Rebuilt {
-                verdicts: db.count("SELECT count(*) FROM verdict", [])?,
-                catalogs: db.count("SELECT count(*) FROM grade", [])?,
+                verdicts: db.count("SELECT count(*) FROM verdict", [])? as usize,
+                catalogs: db.count("SELECT count(*) FROM grade", [])? as usize,
             })
         })
     }

@@ -57,9 +57,9 @@ impl Store {
             endpoint::update_listings(db, snapshot, series, started_at)?;
             db.run("DELETE FROM selection WHERE snapshot_id = ?1", [snapshot])?;
             recount(db, snapshot)?;
-            if lineage::is_newest(db, snapshot)? {
+            if lineage::are_newest(db, &[snapshot])? {
                 lineage::extend(db, snapshot)?;
-                derived::complete_after(db, snapshot)
+                derived::complete_after(db, &[snapshot])
             } else {
                 lineage::replay(db)?;
                 derived::complete(db)

@@ -63,15 +63,15 @@ impl Store {
                 names: HashMap::new(),
                 endpoints: BTreeSet::new(),
                 added: 0,
-                new_snapshots: 0,
+                new_snapshots: Vec::new(),
+                fills_old_snapshots: false,
             };
             captures
                 .chunk_by(|a, b| day(a.observed_at) == day(b.observed_at))
                 .try_for_each(|of_one_day| import.add_day(of_one_day))?;
             if import.added > 0 {
-                lineage::replay_for(db, &import.endpoints)?;
+                import.derive()?;
                 import.rename()?;
-                derived::complete(db)?;
             }
             Ok(Imported {
                 series: series.into(),
@@ -79,7 +79,7 @@ impl Store {
                 added: import.added,
                 already_stored: captures.len() - import.added,
                 endpoints: import.endpoints.len(),
-                new_snapshots: import.new_snapshots,
+                new_snapshots: import.new_snapshots.len(),
             })
         })
     }
@@ -94,7 +94,9 @@ struct Import<'a> {
     names: HashMap<EndpointId, (&'a str, Timestamp)>,
     endpoints: BTreeSet<EndpointId>,
     added: usize,
-    new_snapshots: usize,
+    /// In order of time.
+    new_snapshots: Vec<SnapshotId>,
+    fills_old_snapshots: bool,
 }
 
 impl<'a> Import<'a> {
@@ -113,7 +115,7 @@ impl<'a> Import<'a> {
             },
         )?;
 
-        let added_before = self.added;
+        let (added_before, had_slots) = (self.added, !slots.is_empty());
         for dated in captures {
             let endpoint = match endpoint::find(self.db, dated.url.unredacted())? {
                 Some(endpoint) => endpoint,
@@ -126,6 +128,7 @@ impl<'a> Import<'a> {
             }
         }
         if self.added > added_before {
+            self.fills_old_snapshots |= had_slots;
             slots.into_iter().try_for_each(|slot| self.close(slot))?;
         }
         Ok(())
@@ -196,14 +199,15 @@ impl<'a> Import<'a> {
     }
 
     fn open_snapshot(&mut self, at: Timestamp) -> Result<SnapshotId> {
-        self.new_snapshots += 1;
         let series: SeriesId = intern_series(self.db, self.series)?;
         let insert =
             "INSERT INTO snapshot (series_id, started_at, finished_at, source_kind, source,
                           selection_key, frame, frame_size, options, census_version, selected)
                       VALUES (?1, ?2, ?2, 'imports', ?3, 'imports', 'listed', 0, '{}', ?4, 0)";
         let values = (series, Millis(at), self.source, env!("CARGO_PKG_VERSION"));
-        self.db.add(insert, values).map(SnapshotId)
+        let snapshot = SnapshotId(self.db.add(insert, values)?);
+        self.new_snapshots.push(snapshot);
+        Ok(snapshot)
     }
 
     /// Makes a snapshot's times and counts those of the captures that are in it now.
@@ -216,6 +220,17 @@ impl<'a> Import<'a> {
             [snapshot],
         )?;
         recount(self.db, snapshot)
+    }
+
+    /// Carries the history on when the captures only lengthen it, and replays it when they alter it.
+    fn derive(&self) -> Result<()> {
+        let db = self.db;
+        if self.fills_old_snapshots || !lineage::are_newest(db, &self.new_snapshots)? {
+            lineage::replay_for(db, &self.endpoints)?;
+            return derived::complete(db);
+        }
+        self.new_snapshots.iter().try_for_each(|snapshot| lineage::extend(db, *snapshot))?;
+        derived::complete_after(db, &self.new_snapshots)
     }
 
     /// A capture names an endpoint that has no name, or whose latest list it is.

@@ -10,12 +10,15 @@ use rusqlite::Connection;
 use super::sql::{Json, Queries};
 use super::{EndpointId, Result, SnapshotId};
 
-/// Whether no finished snapshot comes after this one.
-pub fn is_newest(db: &Connection, snapshot: SnapshotId) -> Result<bool> {
-    let later = "SELECT count(*) FROM snapshot s, snapshot this
-                 WHERE this.id = ?1 AND s.finished_at IS NOT NULL
-                   AND (s.started_at, s.id) > (this.started_at, this.id)";
-    Ok(db.count(later, [snapshot])? == 0)
+/// Whether these, in this order, are the last of the finished snapshots.
+pub fn are_newest(db: &Connection, snapshots: &[SnapshotId]) -> Result<bool> {
+    let newest: Vec<SnapshotId> = db.all(
+        "SELECT id FROM snapshot WHERE finished_at IS NOT NULL
+         ORDER BY started_at DESC, id DESC LIMIT ?1",
+        [snapshots.len() as i64],
+        |row| row.get(0),
+    )?;
+    Ok(newest.iter().rev().eq(snapshots))
 }
 
 /// Applies a finished snapshot that is later than all that were applied before.

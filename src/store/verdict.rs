@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::io;
+use std::ops::RangeInclusive;
 
 use jiff::Timestamp;
 use rusqlite::{Connection, Row, ToSql};
@@ -224,15 +225,14 @@ pub fn drop_outdated(db: &Connection) -> Result<bool> {
     Ok(any)
 }
 
-/// Stores a verdict for each change that has none, in one snapshot or in all.
-pub fn derive_missing(db: &Connection, only: Option<SnapshotId>) -> Result<()> {
+/// Stores a verdict for each change that has none, in the snapshots with these ids.
+pub fn derive_missing(db: &Connection, snapshots: RangeInclusive<SnapshotId>) -> Result<()> {
     let sql = format!(
         "SELECT {} FROM change_key NATURAL LEFT JOIN verdict
          WHERE snapshot_id BETWEEN ?1 AND ?2 AND diff_id IS NULL ORDER BY snapshot_id, endpoint_id",
         Step::COLUMNS
     );
-    let range = only.map_or((0, i64::MAX), |snapshot| (snapshot.0, snapshot.0));
-    let mut steps: Vec<Step> = db.all(&sql, range, Step::from_row)?;
+    let mut steps: Vec<Step> = db.all(&sql, snapshots.into_inner(), Step::from_row)?;
     let mut keys = HashSet::new();
     steps.retain(|step| keys.insert(step.key()));
 

@@ -1,0 +1,141 @@
+//! `census export`: the database as tables, as a data package or as captures.
+
+use std::fs::{self, File};
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, anyhow};
+use clap::ValueEnum;
+use strum::VariantArray;
+
+use super::exit::{CommandResult, Failure, Finished, OrFailure};
+use super::{Global, history};
+use crate::export::{Extract, Format, Table, captures, package};
+use crate::store::{Store, StoreError};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// What to export
+    #[arg(value_name = "TABLE", ignore_case = true)]
+    what: What,
+    /// The format [default: the one that the output file's extension names, or else csv]
+    #[arg(long, ignore_case = true)]
+    format: Option<Format>,
+    /// The file to write instead of standard output; for `all`, the directory
+    #[arg(short, long, value_name = "PATH", required_if_eq("what", "all"))]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    filter: history::Filter,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum What {
+    /// Each endpoint's four states in each finished snapshot
+    Observations,
+    /// Each endpoint, with its totals and its last states
+    Endpoints,
+    /// Each snapshot, and how it was taken
+    Snapshots,
+    /// The tools of each endpoint's first list, and of each list that changed
+    Tools,
+    /// Each change, with its verdict and its witness
+    Changes,
+    /// The grade of each endpoint's first list, and of each list that changed
+    Grades,
+    /// All six tables and a datapackage.json, into a directory
+    All,
+    /// Every complete list as JSON Lines that `census import` reads
+    Captures,
+}
+
+pub fn run(args: &Args, global: &Global) -> CommandResult {
+    let store = Store::open_reader(&global.db)?;
+    let snapshots = args.filter.snapshots(&store, global)?;
+    if snapshots.iter().all(|snapshot| snapshot.finished_at.is_none()) {
+        tracing::warn!("no finished snapshot to export; `census snapshots` lists what there is");
+    }
+    let extract = Extract::new(&store, snapshots);
+    let output = args.output.as_deref().filter(|path| *path != Path::new("-"));
+    let by_extension = || Format::from_str(output?.extension()?.to_str()?, true).ok();
+    let format = args.format.or_else(by_extension);
+
+    let table = match args.what {
+        What::Observations => Table::Observations,
+        What::Endpoints => Table::Endpoints,
+        What::Snapshots => Table::Snapshots,
+        What::Tools => Table::Tools,
+        What::Changes => Table::Changes,
+        What::Grades => Table::Grades,
+        What::All => {
+            let directory = output.context("`export all` needs --output DIRECTORY").or_usage()?;
+            return export_all(&extract, args.format.unwrap_or(Format::Csv), directory, global);
+        }
+        What::Captures if format.is_some_and(|format| format != Format::Jsonl) => {
+            let advice = "captures are JSON Lines; for a table of tools use `census export tools`";
+            return Err(anyhow!(advice)).or_usage();
+        }
+        What::Captures => {
+            write_to(output, global, |out| captures::write(&extract, out))?;
+            return Ok(Finished::Done);
+        }
+    };
+    let format = format.unwrap_or(Format::Csv);
+    if format == Format::Parquet && output.is_none() && io::stdout().is_terminal() {
+        return Err(anyhow!("Parquet is binary; give --output {table}.parquet")).or_usage();
+    }
+    write_to(output, global, |out| extract.write(table, format, out))?;
+    Ok(Finished::Done)
+}
+
+fn export_all(
+    extract: &Extract<'_>,
+    format: Format,
+    directory: &Path,
+    global: &Global,
+) -> CommandResult {
+    fs::create_dir_all(directory)
+        .with_context(|| format!("cannot make the directory {}", directory.display()))
+        .or_usage()?;
+    let mut resources = Vec::new();
+    for &table in Table::VARIANTS {
+        let path = directory.join(package::file_name(table, format));
+        let write =
+            |out: &mut (dyn Write + Send)| package::write_resource(extract, table, format, out);
+        resources.push(write_to(Some(&path), global, write)?);
+    }
+    let descriptor = package::descriptor(extract, &resources, format, global.clock().now());
+    let path = directory.join(package::DESCRIPTOR);
+    write_to(
+        Some(&path),
+        global,
+        |out| Ok(out.write_all(format!("{descriptor:#}\n").as_bytes())?),
+    )?;
+    Ok(Finished::Done)
+}
+
+/// Writes to standard output, or to a file that takes its name only once it is complete.
+fn write_to<T>(
+    path: Option<&Path>,
+    global: &Global,
+    write: impl FnOnce(&mut (dyn Write + Send)) -> Result<T, StoreError>,
+) -> Result<T, Failure> {
+    let Some(path) = path else { return Ok(write(&mut io::stdout())?) };
+    let cannot_write = || format!("cannot write {}", path.display());
+    if path.canonicalize().is_ok_and(|path| global.db.canonicalize().is_ok_and(|db| db == path)) {
+        return Err(anyhow!("{} is the database; give another --output", path.display()))
+            .or_usage();
+    }
+    // A device, a pipe or a link must be written through, not replaced.
+    let in_place = path.symlink_metadata().is_ok_and(|existing| !existing.is_file());
+    let draft = if in_place { path.to_owned() } else { path.with_added_extension("partial") };
+    let mut file = File::create(&draft).with_context(cannot_write).or_usage()?;
+    let mut written = write(&mut file);
+    if !in_place {
+        written = written.and_then(|done| Ok(fs::rename(&draft, path).map(|()| done)?));
+        let _ = fs::remove_file(&draft);
+    }
+    match written {
+        Err(StoreError::Io(error)) => Err(error).with_context(cannot_write).or_unavailable(),
+        other => Ok(other?),
+    }
+}

@@ -1,0 +1,41 @@
+//! Every complete list as a capture, in the form that `census import` reads.
+
+use std::io::{self, BufWriter, Write};
+
+use serde::Serialize;
+
+use super::Extract;
+use crate::capture::Capture;
+use crate::store::StoreError;
+
+/// The URL is written as it is shown, since redacting it again would drop the number that tells
+/// endpoints with different keys apart.
+#[derive(Serialize)]
+struct Line<'a> {
+    url: &'a str,
+    #[serde(flatten)]
+    capture: Capture,
+}
+
+pub fn write(extract: &Extract<'_>, out: &mut dyn Write) -> Result<(), StoreError> {
+    let store = extract.store;
+    let mut out = BufWriter::with_capacity(1 << 16, out);
+    store.each_visit(&extract.finished, None, |visit| {
+        let Some(reading) = visit.reading else { return Ok(()) };
+        let catalog = store.catalog(reading.catalog)?;
+        let capture = Capture {
+            observed_at: Some(visit.observed_at),
+            name: visit.endpoint.name.map(Into::into),
+            url: None,
+            server_info: visit.handshake.map(|id| store.server_info(id)).transpose()?.flatten(),
+            protocol_version: visit.outcome.protocol_version.clone(),
+            environment: store.environment(&reading)?,
+            instructions: catalog.instructions,
+            tools: catalog.tools,
+        };
+        serde_json::to_writer(&mut out, &Line { url: visit.endpoint.url, capture })
+            .map_err(io::Error::from)?;
+        Ok(out.write_all(b"\n")?)
+    })?;
+    Ok(out.flush()?)
+}

@@ -1,0 +1,60 @@
+//! The database as tables for other programs, streamed in CSV, JSON Lines or Parquet.
+
+pub mod captures;
+mod csv;
+mod jsonl;
+pub mod package;
+mod parquet;
+mod table;
+mod tables;
+
+use std::io::Write;
+
+use clap::ValueEnum;
+
+use crate::store::{Snapshot, Store, StoreError};
+use table::Sink;
+pub use tables::Table;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Format {
+    /// For spreadsheets: formulas and control characters are made inert
+    Csv,
+    /// JSON Lines, with every text exact
+    #[value(alias = "json", alias = "ndjson")]
+    Jsonl,
+    /// Typed and compressed, with every text exact
+    Parquet,
+}
+
+/// The part of a database that is exported.
+pub struct Extract<'a> {
+    store: &'a Store,
+    /// In order of time. Only the table of snapshots shows the unfinished ones.
+    all: Vec<Snapshot>,
+    finished: Vec<Snapshot>,
+}
+
+impl<'a> Extract<'a> {
+    pub fn new(store: &'a Store, snapshots: Vec<Snapshot>) -> Self {
+        let finished = snapshots.iter().filter(|it| it.finished_at.is_some()).cloned().collect();
+        Self { store, all: snapshots, finished }
+    }
+
+    pub fn write(
+        &self,
+        table: Table,
+        format: Format,
+        out: &mut (dyn Write + Send),
+    ) -> Result<(), StoreError> {
+        let columns = table.columns();
+        let mut sink: Box<dyn Sink> = match format {
+            Format::Csv => Box::new(csv::CsvSink::new(columns, out)?),
+            Format::Jsonl => Box::new(jsonl::JsonLinesSink::new(columns, out)),
+            Format::Parquet => Box::new(parquet::ParquetSink::new(columns, out)?),
+        };
+        table.write_rows(self, &mut *sink)?;
+        Ok(sink.finish()?)
+    }
+}

@@ -1,0 +1,101 @@
+//! What the commands that look after the database have to say, as text.
+
+use indicatif::DecimalBytes;
+use jiff::Timestamp;
+
+use crate::store::{Checkup, Imported, Pruned, Rebuilt, Snapshot};
+use crate::text::escape;
+
+/// How many of a damaged database's problems are listed. JSON output has them all.
+const LISTED_PROBLEMS: usize = 20;
+
+/// A UTC time, to the minute.
+pub(super) fn minute(time: Timestamp) -> String {
+    time.strftime("%Y-%m-%d %H:%M").to_string()
+}
+
+/// A number with a noun whose plural is regular.
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn snapshots(snapshots: &[Snapshot]) -> String {
+    if snapshots.is_empty() {
+        return "No snapshots.\n".to_owned();
+    }
+    let head = "snapshot  started (UTC)     endpoints       up  readable  series\n";
+    let row = |snapshot: &Snapshot| {
+        let count = |count: Option<u32>| count.map_or_else(|| "-".to_owned(), |n| n.to_string());
+        let note = match snapshot.finished_at {
+            Some(_) => String::new(),
+            None => format!("  (unfinished: {} observed)", snapshot.observed),
+        };
+        format!(
+            "{:>8}  {}  {:>9}  {:>7}  {:>8}  {}{note}\n",
+            snapshot.id,
+            minute(snapshot.started_at),
+            snapshot.selected,
+            count(snapshot.up),
+            count(snapshot.readable),
+            escape::terminal(&snapshot.series),
+        )
+    };
+    std::iter::once(head.to_owned()).chain(snapshots.iter().map(row)).collect()
+}
+
+pub fn imported(imported: &Imported) -> String {
+    let already = match imported.already_stored {
+        0 => String::new(),
+        count => format!(" {count} of the {} were stored already.", imported.captures),
+    };
+    if imported.added == 0 {
+        return format!("Added nothing.{already}\n");
+    }
+    format!(
+        "Added {} of {} to the series {}, with {}.{already}\n",
+        counted(imported.added, "capture"),
+        counted(imported.endpoints, "endpoint"),
+        escape::terminal(&imported.series),
+        counted(imported.new_snapshots, "new snapshot"),
+    )
+}
+
+pub fn checkup(checkup: &Checkup, rebuilt: Option<&Rebuilt>) -> String {
+    let Checkup { evidence, catalogs, problems } = checkup;
+    if !problems.is_empty() {
+        let line = |problem: &String| format!("  {}\n", escape::terminal(problem));
+        let listed: String = problems.iter().take(LISTED_PROBLEMS).map(line).collect();
+        return format!(
+            "The database is damaged, and nothing was rebuilt. {}:\n{listed}\
+             Restore it from a backup, or save what can still be read with `census export`.\n",
+            counted(problems.len(), "problem")
+        );
+    }
+    let rebuilt = rebuilt.map_or_else(String::new, |Rebuilt { verdicts, catalogs }| {
+        let (verdicts, catalogs) = (counted(*verdicts, "verdict"), counted(*catalogs, "catalog"));
+        format!("Rebuilt {verdicts}, and the grades and capability classes of {catalogs}.\n")
+    });
+    format!(
+        "The database is sound: its pages, its references, and the hashes of {} of evidence and {}.\n\
+         {rebuilt}",
+        counted(*evidence, "piece"),
+        counted(*catalogs, "catalog"),
+    )
+}
+
+pub fn pruned(dropped: &[Snapshot], pruned: &Pruned, dry_run: bool) -> String {
+    let (list, hint) = match dropped {
+        [] => (String::new(), "No snapshot was chosen; --before and --keep choose old ones.\n"),
+        _ => (snapshots(dropped), ""),
+    };
+    format!(
+        "{list}{hint}{} {}, {}, {}, {} and {} of evidence: {}.\n",
+        if dry_run { "Would drop" } else { "Dropped" },
+        counted(dropped.len(), "snapshot"),
+        counted(pruned.observations, "observation"),
+        counted(pruned.endpoints, "endpoint"),
+        counted(pruned.catalogs, "catalog"),
+        counted(pruned.evidence, "piece"),
+        DecimalBytes(pruned.freed_bytes),
+    )
+}
