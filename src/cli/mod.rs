@@ -113,7 +113,6 @@ impl Command {
             Self::Call(args) => call::run(&args, global),
             Self::Diff(args) => diff::run(&args),
             Self::Grade(args) => grade::run(&args, global),
-            Self::Grade(args) => grade::run(&args),
             Self::Snapshots(args) => snapshots::run(&args, global),
             Self::Show(args) => show::run(&args, global),
             Self::Export(args) => export::run(&args, global),
