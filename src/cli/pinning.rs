@@ -31,7 +31,7 @@ pub struct Options {
     #[arg(long, env = "CENSUS_RUN_COMMANDS", value_parser = clap::builder::BoolishValueParser::new())]
     run_commands: bool,
     /// Deal with this server alone; may be repeated
-    #[arg(long, visible_alias = "server", value_name = "NAME", conflicts_with_all = ["url", "command"])]
+    #[arg(long, visible_alias = "server", value_name = "NAME", conflicts_with = "name")]
     only: Vec<String>,
     /// Do not probe this server; `lock` marks it so until it is named with --only
     #[arg(long, value_name = "NAME", conflicts_with_all = ["url", "command"])]
@@ -65,7 +65,11 @@ impl Options {
         let typed =
             self.access.server(self.url.as_deref(), &self.command, machine.directory.clone());
         if let Some((definition, server)) = typed.or_usage()? {
-            return Ok(vec![planner.typed(self.name.as_deref(), &definition, server)]);
+            if self.only.len() > 1 {
+                return Err(anyhow!("a URL or a command is one server; give one --only"))
+                    .or_usage();
+            }
+            return Ok(vec![planner.typed(self.given_name(), &definition, server)]);
         }
         if self.name.is_some() {
             return Err(anyhow!(
@@ -80,7 +84,11 @@ impl Options {
 
     /// Whether a server was typed out and left to find its own name.
     pub fn guesses_name(&self) -> bool {
-        self.name.is_none() && (self.url.is_some() || !self.command.is_empty())
+        self.given_name().is_none() && (self.url.is_some() || !self.command.is_empty())
+    }
+
+    fn given_name(&self) -> Option<&str> {
+        self.name.as_ref().or(self.only.first()).map(String::as_str)
     }
 
     pub fn survey(

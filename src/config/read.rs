@@ -17,7 +17,7 @@ const CLIENT_FOLDERS: [&str; 3] = [".vscode", ".cursor", ".codex"];
 
 /// The enabled servers of a file, each with a label that tells it from a namesake.
 pub fn servers(path: &Path, text: &str, machine: &Machine) -> Result<Vec<(String, Configured)>> {
-    let document = parse(path, text)?;
+    let document = wrapped(parse(path, text)?);
     let projects = projects(&document, machine);
     ensure!(
         maps(&document).next().is_some() || document.get("projects").is_some(),
@@ -96,6 +96,15 @@ fn parse(path: &Path, text: &str) -> Result<Value> {
             bail!("not valid JSON: {error}; it has curly quotes, where JSON needs straight ones")
         }
         Err(error) => bail!("not valid JSON: {error}"),
+    }
+}
+
+/// The `.mcp.json` of a Claude Code plugin may be the bare map of servers.
+fn wrapped(document: Value) -> Value {
+    let is_server = |entry: &Value| entry["command"].is_string() || entry["url"].is_string();
+    match document.as_object().is_some_and(|map| !map.is_empty() && map.values().all(is_server)) {
+        true => serde_json::json!({ "mcpServers": document }),
+        false => document,
     }
 }
 
@@ -237,6 +246,12 @@ mod tests {
         };
         assert_eq!(found("/p/one/src"), ["a /p/one", "u /p/one/src"]);
         assert_eq!(found("/w"), ["a /w", "b /w", "u /w", "c /p/two", "a /p/one"]);
+    }
+
+    #[test]
+    fn a_bare_map_of_servers_is_read() {
+        let servers = read_in("/w", ".mcp.json", r#"{"a": {"command": "x"}}"#).unwrap();
+        assert_eq!(servers[0].name, "a");
     }
 
     #[test]

@@ -8,6 +8,7 @@ use super::portable::{Places, conceal_any_home};
 use crate::config::Definition;
 use crate::model::{Environment, words};
 use crate::probe::{self, Secrets};
+use crate::text::redact;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -81,7 +82,9 @@ impl Setup {
             }
             Definition::Url { url, headers, .. } => {
                 headers.iter().for_each(|(name, value)| secrets.note_header(name, value));
-                setup.url = portable(std::slice::from_ref(url), secrets).pop();
+                let url = portable(std::slice::from_ref(url), secrets).concat();
+                // This would drop a login without a trace, where the lock must show that one is needed.
+                setup.url = Some(if url.contains('@') { url } else { redact::url(&url).into() });
                 setup.headers = headers.keys().cloned().collect();
             }
             Definition::Unsupported(_) => {}

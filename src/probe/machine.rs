@@ -3,6 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use crate::model::Environment;
+
 #[derive(Debug, Clone)]
 pub struct Machine {
     /// The working directory.
@@ -19,6 +21,17 @@ impl Machine {
             home: std::env::home_dir().filter(|home| home.parent().is_some()),
             hostname: hostname(),
         })
+    }
+
+    /// What a server on this machine may let show.
+    pub(super) fn environment(&self) -> Environment {
+        let text = |path: &PathBuf| path.to_string_lossy().into_owned();
+        Environment {
+            hostname: self.hostname.clone(),
+            cwd: Some(text(&self.directory)),
+            home: self.home.as_ref().map(text),
+            ..Environment::default()
+        }
     }
 }
 

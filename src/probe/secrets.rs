@@ -14,25 +14,10 @@ use crate::text::redact::{self, PLACEHOLDER};
 const SHORTEST_SOUGHT: usize = 5;
 /// From this length a value is hidden even inside a longer word.
 const UNMISTAKABLE: usize = 12;
-/// Stand-ins for a secret. They are ordinary words too, and hiding them would garble descriptions.
-const STOCK_VALUES: [&str; 16] = [
-    "admin",
-    "basic",
-    "bearer",
-    "default",
-    "dummy",
-    "example",
-    "false",
-    "local",
-    "mysql",
-    "password",
-    "placeholder",
-    "postgres",
-    "redis",
-    "secret",
-    "token",
-    "unused",
-];
+/// Stand-ins for a secret, and the words of JSON Schema. Hiding them would garble a tool list.
+const STOCK_VALUES: &str = "admin array basic bearer boolean default description dummy example \
+    false integer items local mysql number object password placeholder postgres properties query \
+    redis required secret string title token unused value";
 
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("a valid pattern")
@@ -87,6 +72,14 @@ impl Suspicion {
         }
     }
 
+    /// Under an innocent name, a long mix of letters and digits is still best kept quiet.
+    fn from_looks(value: &str) -> Self {
+        let is_opaque = value.len() >= 16
+            && !value.contains([' ', '/', '$'])
+            && value.contains(|c: char| c.is_ascii_digit());
+        if is_opaque { Self::Possible } else { Self::None }
+    }
+
     fn falls_on(self, value: &str) -> bool {
         if value.is_empty() || REFERENCE.is_match(value) {
             return false;
@@ -103,6 +96,14 @@ impl Suspicion {
     }
 }
 
+/// Capitals, small letters and digits in one word, as in no package's name and few files'.
+fn is_motley(word: &str) -> bool {
+    let kinds = [u8::is_ascii_uppercase, u8::is_ascii_lowercase, u8::is_ascii_digit];
+    !word.starts_with('-')
+        && !word.contains('.')
+        && kinds.iter().all(|kind| word.as_bytes().iter().any(kind))
+}
+
 fn is_path(text: &str) -> bool {
     ["/", "./", "../", "~", "${workspace", "${userHome"].iter().any(|start| text.starts_with(start))
         || text.get(1..3) == Some(":\\")
@@ -114,7 +115,11 @@ fn find(suspicion: Suspicion, text: &str) -> Vec<Range<usize>> {
     for named in NAMED.captures_iter(text) {
         let Some(name) = named.get(1).or_else(|| named.get(2)) else { continue };
         let (suspicion, start) = (Suspicion::of(name.as_str()), named.get_match().end());
-        found.extend(whole_value(suspicion, text, value_at(text, start)));
+        let value = value_at(text, start);
+        let is_in_query = text[..name.start()].ends_with(['?', '&']);
+        let looks =
+            if is_in_query { Suspicion::from_looks(&text[value.clone()]) } else { Suspicion::None };
+        found.extend(whole_value(suspicion.max(looks), text, value));
         // In `--password=a&b` the value runs to the end of the argument.
         if name.start() == 0 && !text[start..].contains(" -") {
             found.extend(whole_value(suspicion, text, start..text.len()));
@@ -129,7 +134,11 @@ fn find(suspicion: Suspicion, text: &str) -> Vec<Range<usize>> {
     if !is_path(text) || text.contains(' ') {
         let keys = WORD.find_iter(text).filter(|word| {
             let is_pin = ["@", "#", "sha256:"].iter().any(|at| text[..word.start()].ends_with(at));
-            !is_pin && (redact::looks_like_key(word.as_str()) || UUID.is_match(word.as_str()))
+            let word = word.as_str();
+            !is_pin
+                && (redact::looks_like_key(word)
+                    || UUID.is_match(word)
+                    || is_motley(word) && word == text)
         });
         found.extend(keys.map(|word| word.range()));
     }
@@ -167,7 +176,12 @@ fn find_in_arguments(words: &[String]) -> impl Iterator<Item = (&str, Vec<Range<
         let suspicion = if is_value { Suspicion::of(before) } else { Suspicion::None };
         // `npx -p PACKAGE` and `docker run -t IMAGE` share their letters with passwords and tokens.
         let names_package = before.len() == 2 && word.contains(['/', '@']) && !word.contains('!');
-        (word.as_str(), find(if names_package { Suspicion::None } else { suspicion }, word))
+        let mut places = find(if names_package { Suspicion::None } else { suspicion }, word);
+        if let ("--header" | "-H", Some((_, value))) = (before, word.split_once(':')) {
+            let value = word.len() - value.trim_start().len()..word.len();
+            places.extend(whole_value(Suspicion::Possible, word, value));
+        }
+        (word.as_str(), places)
     })
 }
 
@@ -190,12 +204,7 @@ pub struct Secrets(BTreeSet<String>);
 
 impl Secrets {
     pub fn note_variable(&mut self, name: &str, value: &str) {
-        // Under an innocent name, a long mix of letters and digits is still best kept quiet.
-        let is_opaque = value.len() >= 16
-            && !value.contains([' ', '/'])
-            && value.contains(|c: char| c.is_ascii_digit());
-        let least = if is_opaque { Suspicion::Possible } else { Suspicion::None };
-        self.note(value, find(Suspicion::of(name).max(least), value));
+        self.note(value, find(Suspicion::of(name).max(Suspicion::from_looks(value)), value));
     }
 
     pub fn note_header(&mut self, name: &str, value: &str) {
@@ -219,7 +228,7 @@ impl Secrets {
 
     fn note(&mut self, text: &str, places: Vec<Range<usize>>) {
         for value in places.into_iter().map(|place| text[place].trim()) {
-            let is_stock = STOCK_VALUES.iter().any(|stock| value.eq_ignore_ascii_case(stock));
+            let is_stock = STOCK_VALUES.split(' ').any(|stock| value.eq_ignore_ascii_case(stock));
             if value.len() >= SHORTEST_SOUGHT && !is_stock {
                 // The spellings in which a server is likely to echo it.
                 let quoted = Value::from(value).to_string();
@@ -317,6 +326,7 @@ mod tests {
             "mcp-remote|https://a.example/mcp?v=2&token=@@&x=1",
             "mcp-remote|--header|Authorization: Bearer @@",
             "mcp-remote|--header|X-Custom:Bearer @@",
+            "mcp-remote|--header|X-Team: @@",
             "server|postgresql://me:@@@db.example/app",
             "server|https://@@@errors.example/1",
             "server|Server=db;Password=@@;Database=app",
@@ -339,6 +349,11 @@ mod tests {
         assert_eq!(
             shown("https://a.example/0b9e7c1a-52d4-4f6e-9a3b-7c5d1e2f3a4b/mcp"),
             "https://a.example/REDACTED/mcp"
+        );
+        assert_eq!(shown("server|live-Xy7-correct-horse"), "server|REDACTED");
+        assert_eq!(
+            shown("https://a.example/?u=correct-horse-4711"),
+            "https://a.example/?u=REDACTED"
         );
         assert_eq!(shown("server|--password=a&b;c"), "server|--password=REDACTED");
     }
@@ -364,7 +379,8 @@ mod tests {
         secrets.note_variable("SESSION_STORE", "memory");
         secrets.note_variable("MODEL", "small-4o");
         secrets.note_variable("API_KEY", "abcde");
-        let text = "Keeps postgres rows in memory for small-4o, sorted abcdef.";
+        secrets.note_variable("SORT_KEY", "title");
+        let text = "Keeps postgres rows in memory for small-4o, sorted abcdef by title.";
         assert_eq!(secrets.hide(text), text);
     }
 

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use base64::Engine;
 use percent_encoding::percent_decode_str;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
-use url::Url;
+use url::{Host, Url};
 
 use super::{Machine, Secrets, launcher};
 use crate::mcp::stdio::Launch;
@@ -70,11 +70,12 @@ impl Server {
     pub fn environment(&self, machine: &Machine, client_name: &str) -> Environment {
         let own = match &self.address {
             Address::Command(launch) => self.local_environment(launch, machine),
-            // Our directories and host name mean nothing to a server elsewhere.
-            Address::Url { headers, .. } => {
+            Address::Url { url, headers, .. } => {
                 let mut headers: Vec<_> = headers.keys().map(ToString::to_string).collect();
                 headers.sort();
-                Environment { headers, ..Environment::default() }
+                // Our directories and host name mean nothing to a server elsewhere.
+                let here = is_loopback(url).then(|| machine.environment());
+                Environment { headers, ..here.unwrap_or_default() }
             }
         };
         Environment {
@@ -99,14 +100,22 @@ impl Server {
         {
             (found.package, found.package_version) = (Some(name), version);
         }
-        let text = |path: &std::path::Path| path.to_string_lossy().into_owned();
+        let here = machine.environment();
         Environment {
-            hostname: found.hostname.take().or_else(|| machine.hostname.clone()),
-            cwd: Some(text(&launch.directory)),
-            home: launch.variables.get("HOME").cloned().or(machine.home.as_deref().map(text)),
+            hostname: found.hostname.take().or(here.hostname),
+            cwd: Some(launch.directory.to_string_lossy().into()),
+            home: launch.variables.get("HOME").cloned().or(here.home),
             ..found
         }
     }
+}
+
+fn is_loopback(url: &Url) -> bool {
+    url.host().is_some_and(|host| match host {
+        Host::Domain(name) => name == "localhost" || name.ends_with(".localhost"),
+        Host::Ipv4(address) => address.is_loopback(),
+        Host::Ipv6(address) => address.is_loopback(),
+    })
 }
 
 /// The headers that frame a request.

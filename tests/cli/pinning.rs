@@ -247,6 +247,10 @@ fn a_typed_command_is_pinned_beside_the_configured_ones() {
     set_tools(&sandbox, "tools.json", &[stricter()]);
     local::run(&sandbox, &["check"]).exits(1);
     sandbox.run(["check", "--only", "server"]).exits(3);
+    local::run(&sandbox, &["lock", "--only", "server"]).exits(0);
+    check(&sandbox, &[]).exits(0);
+    sandbox.run(["lock", "--remove", "server"]).exits(0);
+    assert!(locked(&sandbox).get("server").is_none());
 }
 
 #[test]

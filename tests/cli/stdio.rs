@@ -43,6 +43,23 @@ fn requests_from_the_server_are_answered() {
 }
 
 #[test]
+fn a_server_that_refuses_initialize_is_asked_in_the_modern_way() {
+    let hook = r#"ON_START=read -r _; id=1; refuse -32601 "no such method"; read -r _; id=2
+        reply '{"supportedVersions":["2026-07-28"],"capabilities":{"tools":{}}}'"#;
+    let capture = probe_with(hook, &[]).1.exits(0).json();
+    assert_eq!(capture["protocol_version"], "2026-07-28");
+    assert_eq!(capture["tools"], json!([get_tide()]));
+}
+
+#[test]
+fn a_log_that_quotes_our_request_is_not_answered() {
+    let hook = r#"ON_LIST=echo "received: $line"; reply '{"tools":[]}'; cat >answers"#;
+    let (sandbox, run) = probe_with(hook, &[]);
+    run.exits(0);
+    assert_eq!(sandbox.read("answers"), "");
+}
+
+#[test]
 fn an_exit_shows_its_status_and_the_end_of_stderr_without_secrets() {
     let hook = r#"ON_START=seq 50000 >&2; printf 'bad key %s\033[2J\n' "$API_KEY" >&2; exit 7"#;
     let (_, run) = probe_with(hook, &["--env", "API_KEY=hunter2"]);
