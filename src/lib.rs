@@ -12,6 +12,7 @@ mod clock;
 mod config;
 mod crawl;
 mod diff;
+mod eval;
 mod export;
 mod grade;
 mod json;

@@ -6,6 +6,7 @@ mod completions;
 mod crawl;
 mod diff;
 mod doctor;
+mod eval;
 mod exit;
 mod export;
 mod grade;
@@ -85,6 +86,8 @@ enum Command {
     Diff(diff::Args),
     /// Score how well a model can use a server's tools, and list the fixes
     Grade(grade::Args),
+    /// Test whether a real model picks the right tools; no tool is ever executed
+    Eval(Box<eval::Args>),
     /// List the snapshots in the database
     Snapshots(snapshots::Args),
     /// Tell one endpoint's history: outages, versions, and each change with its evidence
@@ -113,6 +116,7 @@ impl Command {
             Self::Call(args) => call::run(&args, global),
             Self::Diff(args) => diff::run(&args),
             Self::Grade(args) => grade::run(&args, global),
+            Self::Eval(args) => eval::run(&args, global),
             Self::Snapshots(args) => snapshots::run(&args, global),
             Self::Show(args) => show::run(&args, global),
             Self::Export(args) => export::run(&args, global),

@@ -1,6 +1,7 @@
 //! Changes as people read them, in a terminal or as Markdown. A server's text stays inert in both.
 
 pub mod database;
+pub mod eval;
 pub mod grade;
 pub mod markdown;
 pub mod terminal;

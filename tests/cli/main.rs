@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod call;
+mod eval;
 mod grade;
 #[cfg(unix)]
 mod local;

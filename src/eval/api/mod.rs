@@ -1,0 +1,11 @@
+//! The chat-completions API that OpenAI defined and most model servers speak.
+
+mod client;
+mod key;
+mod prompt;
+mod reply;
+
+pub use client::{ApiFailure, Client, Connection};
+pub use key::ApiKey;
+pub use prompt::Prompt;
+pub use reply::{Call, Reply};
