@@ -1,5 +1,6 @@
 use proptest::prelude::*;
 use serde_json::{Value, json};
+use strum::{EnumMessage, VariantArray};
 
 use super::*;
 use crate::model::Catalog;
@@ -147,6 +148,17 @@ fn a_summary_counts_a_tool_under_each_class() {
     let tools = json!([{"name": "get_a"}, {"name": "get_or_create_b"}, {"name": "c"}, 7]);
     let summary = Summary::of(&Catalog::of(&tools).tools);
     assert_eq!(summary.to_string(), "2 read, 1 write, 2 unclassified");
+}
+
+#[test]
+fn the_classes_are_documented() {
+    let row = |class: &Class| {
+        let changes = if class.changes_something() { "yes" } else { "no" };
+        format!("| `{class}` | {changes} | {} |\n", class.get_documentation().unwrap())
+    };
+    let rows: String = Class::VARIANTS.iter().map(row).collect();
+    let table = format!("| Class | Changes something | The tool |\n|---|---|---|\n{rows}");
+    testing::assert_documented("docs/capabilities.md", "classes", &table);
 }
 
 proptest! {

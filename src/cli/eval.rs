@@ -12,6 +12,7 @@ use url::Url;
 
 use super::exit::{CommandResult, Failure, Finished, OrFailure};
 use super::output::{self, Format};
+use super::target::Target;
 use super::{Global, network};
 use crate::eval::{
     self, Answer, ApiKey, Baseline, Cache, Client, Connection, Cost, Plan, Prompt, Recipe, Results,
@@ -38,7 +39,8 @@ pub struct Args {
     tasks: TaskOptions,
     #[command(flatten)]
     cost: CostOptions,
-    target: PathBuf,
+    #[command(flatten)]
+    target: Target,
 }
 
 #[derive(Debug, clap::Args)]
@@ -119,7 +121,7 @@ struct CostOptions {
 pub fn run(args: &Args, global: &Global) -> CommandResult {
     let baseline = args.baseline.as_deref().map(Baseline::load).transpose().or_usage()?;
     let session = args.session().or_usage()?;
-    let catalog = crate::capture::read_one(&args.target).or_usage()?.catalog();
+    let catalog = args.target.capture(global)?.catalog();
     let mut plan = args.plan(&catalog).or_usage()?;
 
     let cost = plan.cost(session.as_ref());
@@ -183,7 +185,7 @@ impl Args {
         let client = Client::new(Connection {
             base_url,
             key: ApiKey::from_env(self.model.api_key_env.as_deref())?,
-            ca_files: &[],
+            ca_files: self.target.access.ca_files(),
             timeout: self.model.request_timeout,
             retries: self.model.retries,
         })?;

@@ -50,6 +50,10 @@ impl Options {
         self.contact.is_some()
     }
 
+    pub fn ca_files(&self) -> &[PathBuf] {
+        &self.ca_file
+    }
+
     pub fn opened(&self) -> &[IpNet] {
         &self.allow_net
     }

@@ -154,6 +154,10 @@ impl Access {
         })
     }
 
+    pub fn ca_files(&self) -> &[PathBuf] {
+        self.network.ca_files()
+    }
+
     pub fn client_names(&self) -> &[String] {
         &self.client_names
     }

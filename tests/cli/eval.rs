@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use census_fleet::{Fleet, Host, Reply, Request};
+use census_fleet::{Fleet, Host, Mcp, Reply, Request};
 use serde_json::{Value, json};
 
 use crate::support::{Run, Sandbox};
@@ -151,6 +151,22 @@ fn generated_tasks_are_saved_and_can_all_be_passed() {
     assert_eq!(request.path, "/v1/chat/completions");
     let tools = &serde_json::from_str::<Value>(MARINA).unwrap()["tools"];
     assert_eq!(request.json["tools"][0]["function"]["parameters"], tools[0]["inputSchema"]);
+}
+
+#[test]
+fn a_live_server_is_listed_and_never_called_or_given_the_key() {
+    let (sandbox, fleet) = (Sandbox::new(), Fleet::new());
+    let mcp = Mcp::new([json!({"name": "get_tides", "inputSchema": {"type": "object"}})]);
+    let (server, api) = (fleet.serve(move |it| mcp.respond(it)), fleet.serve_tls(|_| right()));
+    sandbox.write("ca.pem", fleet.ca_pem());
+    let mut command = sandbox.command(["eval", &server.url("/mcp"), "--base-url", &api.url("/v1")]);
+    command.args("--model m --ca-file ca.pem --per-tool 1 --declines 0 --format json".split(' '));
+    let run = Run::from(command.env("CENSUS_API_KEY", KEY).output().unwrap()).exits(0);
+
+    assert_eq!(run.json()["outcomes"], json!({"correct": 1}));
+    assert!(api.requests()[0].header("authorization").unwrap().contains(KEY));
+    assert!(!server.conversation().contains(&"tools/call".to_owned()));
+    assert!(server.requests().iter().all(|request| request.header("authorization").is_none()));
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Tests against other people's software and data. `scripts/interop` installs it and runs them.
 
+mod capabilities;
+mod eval;
 mod grade;
 mod harness;
 mod local_servers;
