@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::dice::Dice;
+use super::purpose::is_common_verb;
 use super::wording;
 use crate::capability::{self, Class, Summary};
 use crate::eval::offer::Function;
@@ -140,7 +141,8 @@ fn things(functions: &[&Function]) -> BTreeSet<String> {
         if name.len() > 1 && is_product(&name[0]) {
             name.remove(0);
         }
-        let verb = name.iter().position(|word| capability::base_form(word) == Some(word));
+        let rarer = || name.iter().position(|word| capability::base_form(word) == Some(word));
+        let verb = name.iter().position(|word| is_common_verb(word)).or_else(rarer);
         let object = match verb {
             Some(at) if at + 1 == name.len() => &name[..at],
             Some(at) => &name[at + 1..],
@@ -149,7 +151,8 @@ fn things(functions: &[&Function]) -> BTreeSet<String> {
         };
         let nouns: Vec<&str> = (object.iter().map(String::as_str))
             .take_while(|word| !is_in(PREPOSITIONS, word))
-            .filter(|word| !is_in(FILLERS, word) && word.contains(char::is_alphabetic))
+            .filter(|word| !is_in(FILLERS, word) && !is_common_verb(word))
+            .filter(|word| word.contains(char::is_alphabetic))
             .collect();
         (!nouns.is_empty()).then(|| singular(&nouns[nouns.len().saturating_sub(2)..].join(" ")))
     };

@@ -137,11 +137,15 @@ fn without_other_tools(sentence: &str, function: &Function, offer: &Offer) -> St
 
 /// `create the label` for `acme_create_label`, and `delete the label` for `label_delete`.
 fn from_name(name: &[String]) -> String {
-    match name.iter().position(|word| synonyms(word).is_some()) {
+    match name.iter().position(|word| is_common_verb(word)) {
         Some(at) if at + 1 == name.len() => format!("{} the {}", name[at], name[..at].join(" ")),
         Some(at) => format!("{} the {}", name[at], name[at + 1..].join(" ")),
         None => name.join(" "),
     }
+}
+
+pub fn is_common_verb(word: &str) -> bool {
+    synonyms(word).is_some()
 }
 
 fn synonyms(verb: &str) -> Option<&'static str> {

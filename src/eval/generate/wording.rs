@@ -14,8 +14,7 @@ const LONGEST_LABEL: usize = 6;
 
 /// An order in one of several tones. Tasks to decline use it too, so that tone tells nothing.
 pub fn order(text: &str, dice: &mut Dice) -> String {
-    dice.one_of("Please {}.|Could you {}?|I need you to {}.|Would you {} for me?")
-        .replace("{}", text)
+    dice.one_of("Please {}.|Could you {}?|I need you to {}.|Would you {}?").replace("{}", text)
 }
 
 pub fn request(
@@ -46,8 +45,8 @@ fn short_description(schema: &Value) -> Option<&str> {
     let ends = ['.', ',', '(', ':', ';', '\n', '。'];
     let clause = schema["description"].as_str()?.split(ends).next()?.trim();
     let first = clause.unicode_words().next()?.to_lowercase();
-    let is_remark =
-        ["if", "when", "optional", "required", "e", "must", "only"].contains(&first.as_str());
+    let is_remark = ["if", "when", "for", "set", "optional", "required", "e", "must", "only"]
+        .contains(&first.as_str());
     (!is_remark && clause.unicode_words().count() <= LONGEST_LABEL).then_some(clause)
 }
 
