@@ -141,7 +141,7 @@ rules! {
     SchemaRootCombinator: Schema, Error, 10, D,
         "`anyOf`, `oneOf` or `allOf` stands at the root, which a major model provider rejects",
         "List all parameters under `properties`, or make each alternative a tool.";
-    SchemaEmpty: Schema, Warning, 100, None,
+    SchemaEmpty: Schema, Warning, 150, None,
         "A tool declares no parameters, though its name or description calls for some",
         "Declare them. If there really are none, say so with `\"additionalProperties\": false`.";
     SchemaOverStrictLimits: Schema, Warning, 20, None,

@@ -60,8 +60,7 @@ fn shortfall(name: &str, text: &str, boilerplate: &HashSet<&str>) -> Option<(Rul
     }
 
     let name = Name::new(name);
-    let mut sentences = substance::sentences(text);
-    let own = sentences.next().into_iter().chain(sentences.filter(|s| !boilerplate.contains(s)));
+    let own = substance::own_sentences(text, |sentence| boilerplate.contains(sentence));
     let mut terms = HashSet::new();
     let mut goes_beyond_name = false;
     for term in own.flat_map(telling) {

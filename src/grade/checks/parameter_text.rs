@@ -51,7 +51,9 @@ fn worth(name: &str, text: &str) -> Worth {
         return Worth::Placeholder;
     }
     let name = Name::new(name);
-    let mut terms = substance::terms(text).filter(|term| substance::is_telling(term)).peekable();
+    // Parameters do share sentences to good purpose, such as where to look up an id.
+    let terms = substance::own_sentences(text, |_| false).flat_map(substance::terms);
+    let mut terms = terms.filter(|term| substance::is_telling(term)).peekable();
     if terms.peek().is_none() && !name.is_spelled_in(text) {
         Worth::Placeholder
     } else if terms.all(|term| name.holds(&term)) {

@@ -7,7 +7,7 @@ use crate::text::words;
 const MAX_WORDS: usize = 64;
 
 /// Verbs that a model takes for one another. The first of a row stands for it.
-const VERBS: [&[&str]; 11] = [
+const VERBS: &[&[&str]] = &[
     &["get", "fetch", "retrieve", "read", "obtain", "show", "view"],
     &["list", "enumerate", "ls"],
     &["search", "find", "lookup", "query"],
@@ -21,7 +21,7 @@ const VERBS: [&[&str]; 11] = [
     &["calculate", "compute", "calc"],
 ];
 
-const NOUNS: [&[&str]; 10] = [
+const NOUNS: &[&[&str]] = &[
     &["directory", "dir", "folder"],
     &["repository", "repo"],
     &["configuration", "config", "cfg", "settings"],
@@ -35,44 +35,28 @@ const NOUNS: [&[&str]; 10] = [
 ];
 
 /// Words that set no name apart from another.
-const NOISE: [&str; 5] = ["a", "an", "the", "tool", "v"];
+const NOISE: &[&str] = &["a", "an", "the", "tool", "v"];
 
-const VAGUE: [&str; 29] = [
+#[rustfmt::skip]
+const VAGUE: &[&str] = &[
     "action", "api", "bar", "call", "data", "do", "exec", "execute", "fn", "foo", "func",
     "function", "get", "go", "handle", "handler", "helper", "invoke", "it", "main", "misc", "my",
     "perform", "process", "run", "set", "stuff", "thing", "util",
 ];
 
 /// Verbs that mean nothing without an argument.
-const TRANSITIVE: [&str; 24] = [
-    "add",
-    "append",
-    "calculate",
-    "click",
-    "convert",
-    "copy",
-    "create",
-    "delete",
-    "download",
-    "edit",
-    "insert",
-    "lookup",
-    "modify",
-    "move",
-    "navigate",
-    "remove",
-    "rename",
-    "replace",
-    "search",
-    "send",
-    "translate",
-    "update",
-    "upload",
-    "write",
+#[rustfmt::skip]
+const TRANSITIVE: &[&str] = &[
+    "add", "analyze", "append", "calculate", "checkout", "click", "compare", "convert", "copy",
+    "crawl", "create", "decode", "delete", "download", "drag", "drop", "echo", "edit", "encode",
+    "evaluate", "execute", "extract", "fill", "find", "hover", "insert", "lookup", "modify", "move",
+    "navigate", "parse", "press", "query", "remove", "rename", "replace", "reply", "scrape",
+    "search", "select", "send", "set", "translate", "update", "upload", "write",
 ];
 
 /// Words by which a name supplies its own object, as in `delete_all` or `create_session`.
-const SELF_SUFFICIENT: [&str; 12] = [
+#[rustfmt::skip]
+const SELF_SUFFICIENT: &[&str] = &[
     "account", "all", "back", "cache", "current", "forward", "history", "last", "new", "random",
     "session", "wallet",
 ];
@@ -140,6 +124,9 @@ impl Words {
     /// The verb for which this tool must take an argument, if there is one.
     pub fn verb_needing_input(&self) -> Option<&str> {
         let needs_nothing = |word| SELF_SUFFICIENT.contains(&word);
+        if self.iter().any(|word| word == "by") {
+            return Some("go by");
+        }
         // In `get_last_update` and `list_search_engines` the word is a noun.
         let reads = |word| ["get", "list", "check", "show"].contains(&word);
         if self.iter().any(|word| needs_nothing(word) || reads(word)) {

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use super::stem;
 use crate::text::words;
 
+const MAX_SENTENCES: usize = 32;
 /// The longest entry of the filler list in a script without spaces, in characters.
 const LONGEST_UNSPACED_FILLER: usize = 3;
 
@@ -37,9 +38,32 @@ pub fn is_reminder(text: &str) -> bool {
     ["todo", "tbd", "fixme"].iter().any(|marker| opening.eq_ignore_ascii_case(marker))
 }
 
+/// The first sentences of a text.
 pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
-    let parts = text.split(['.', '!', '?', '\n', '。', '！', '？', '।']);
-    parts.map(str::trim).filter(|sentence| !sentence.is_empty())
+    let parts = text.split(['.', '!', '?', '\n', '。', '！', '？', '।']).flat_map(split_run_on);
+    parts.map(str::trim).filter(|sentence| !sentence.is_empty()).take(MAX_SENTENCES)
+}
+
+/// The first sentence, and the later ones that the text does not repeat and `is_stock` lets by.
+pub fn own_sentences(text: &str, is_stock: impl Fn(&str) -> bool) -> impl Iterator<Item = &str> {
+    let mut sentences = sentences(text);
+    let is_own = move |it: &&str| !is_stock(it) && text.matches(*it).nth(1).is_none();
+    sentences.next().into_iter().chain(sentences.filter(is_own))
+}
+
+/// Text is often appended without a full stop. A word like `This` then marks the seam.
+fn split_run_on(mut text: &str) -> impl Iterator<Item = &str> {
+    let opens_sentence = |rest: &str| {
+        rest.starts_with(|c: char| c.is_ascii_uppercase())
+            && words::split(rest).next().is_some_and(|word| is_filler(&word.to_lowercase()))
+    };
+    std::iter::from_fn(move || {
+        let mut starts = text.match_indices(' ').map(|(at, _)| at + 1);
+        let end = starts.find(|&at| opens_sentence(&text[at..])).unwrap_or(text.len());
+        let (sentence, rest) = text.split_at(end);
+        text = rest;
+        (!sentence.is_empty()).then_some(sentence)
+    })
 }
 
 /// The words of a name, to tell whether a description goes beyond them.

@@ -220,10 +220,25 @@ proptest! {
 fn a_sentence_pasted_into_every_tool_earns_nothing() {
     let tools = |extra: &str| {
         ["next_tide", "moon_phase", "wind_speed"].map(|name| {
-            let mut tool = described(&format!("{name}. {extra}"));
+            let mut tool = described(&format!("{name}{extra}"));
             tool["name"] = name.into();
             tool
         })
     };
-    assert_eq!(demerits(&tools("Trusted by sailors around the world.")), demerits(&tools("")));
+    for pasted in [". Trusted by sailors around the world.", " Our crew hopes you enjoy the trip."]
+    {
+        assert_eq!(demerits(&tools(pasted)), demerits(&tools("")));
+    }
+}
+
+#[test]
+fn nor_does_one_that_is_repeated() {
+    let padded = |copies| {
+        let padding = " Our crew hopes you enjoy the trip.".repeat(copies);
+        let mut tool =
+            with_parameter(json!({"type": "string", "description": format!("Port{padding}")}));
+        tool["description"] = format!("Next tide{padding}").into();
+        demerits(&[tool])
+    };
+    assert_eq!([padded(2), padded(40)], [padded(0); 2]);
 }
