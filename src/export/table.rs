@@ -106,7 +106,8 @@ macro_rules! cells {
 }
 
 cells! {
-    &'a str, String, Cow<'a, str> => |text| Self::Text(text.into());
+    Cow<'a, str> => |text| Self::Text(text);
+    &'a str, String => |text| Self::Text(text.into());
     u8, u16, u32 => |number| Self::Integer(number.into());
     i64 => |number| Self::Integer(number);
     usize => |number| Self::Integer(number.try_into().unwrap_or(i64::MAX));

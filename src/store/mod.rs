@@ -22,6 +22,8 @@ mod prune;
 mod record;
 mod snapshot;
 mod sql;
+#[cfg(test)]
+mod tests;
 mod verdict;
 mod visit;
 

@@ -135,7 +135,8 @@ fn remove_unobserved(db: &Connection, table: &str, columns: &[&str]) -> Result<u
     db.run(&format!("DELETE FROM {table} WHERE id NOT IN ({})", uses.join(" UNION ALL ")), [])
 }
 
-fn used_bytes(db: &Connection) -> Result<u64> {
+/// The size of the file without its free pages.
+pub(super) fn used_bytes(db: &Connection) -> Result<u64> {
     db.count(
         "SELECT (page_count - freelist_count) * page_size
          FROM pragma_page_count, pragma_freelist_count, pragma_page_size",
