@@ -100,12 +100,10 @@ impl<C: Channel> Session<C> {
 
     /// Completes a legacy handshake, without which some servers list fewer tools.
     pub async fn confirm(&mut self) -> Result<(), Failure> {
-        match self.era {
-            Era::Legacy => {
-                self.channel.notify(&self.call(None, "notifications/initialized", None)).await
-            }
-            Era::Modern => Ok(()),
+        if self.era == Era::Modern {
+            return Ok(());
         }
+        self.channel.notify(&self.call(None, "notifications/initialized", &json!({}))).await
     }
 
     async fn greeting(&mut self, result: &[u8], revision: Option<Revision>) -> Greeting {

@@ -1,16 +1,18 @@
 //! Reads a list to its last page, or not at all.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::message::{Era, METHOD_NOT_FOUND};
+use super::message::{Era, INVALID_PARAMS, METHOD_NOT_FOUND};
 use super::{Channel, Failure, Greeting, Session, audit};
 use crate::json::{self, Digest, scan};
 use crate::model::{Catalog, Finding, Reason, Tool};
 use crate::net::MAX_VISIT_BYTES;
 
 const MAX_PAGES: usize = 500;
+const SETTLING_TIME: Duration = Duration::from_millis(500);
 const MAX_CURSOR_BYTES: usize = 64 << 10;
 /// What an item costs in memory beyond its bytes, so that a million tiny ones are too large too.
 const ITEM_OVERHEAD: usize = 256;
@@ -58,7 +60,13 @@ impl<C: Channel> Session<C> {
     pub async fn catalog(&mut self, greeting: &Greeting) -> Result<Catalog, Failure> {
         let declared = greeting.offers(List::Tools);
         let mut pages = Pages::default();
-        match self.read_pages(List::Tools, &mut pages).await {
+        let mut read = self.read_pages(List::Tools, &mut pages).await;
+        if self.era == Era::Legacy && pages.count == 0 && read.as_ref().is_err_and(came_too_soon) {
+            tokio::time::sleep(SETTLING_TIME).await;
+            read = Box::pin(self.read_pages(List::Tools, &mut pages)).await;
+            self.channel.findings().extend(read.is_ok().then_some(Finding::SlowToInitialize));
+        }
+        match read {
             Err(failure) if declared || pages.count > 0 || !denies_having_a_list(&failure) => {
                 return Err(failure);
             }
@@ -125,6 +133,12 @@ impl<C: Channel> Session<C> {
         self.note(Finding::EmptyCursor);
         Ok(())
     }
+}
+
+/// Servers acknowledge `notifications/initialized` before they act on it, and the list can overtake.
+fn came_too_soon(failure: &Failure) -> bool {
+    failure.reason == Reason::RpcError
+        && (failure.code == Some(INVALID_PARAMS) || failure.mentions("initializ"))
 }
 
 fn denies_having_a_list(failure: &Failure) -> bool {

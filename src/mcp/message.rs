@@ -37,10 +37,10 @@ pub enum Era {
     Modern,
 }
 
-pub fn encode(id: Option<u32>, method: &str, params: Option<&Value>) -> Bytes {
+/// The parameters are always there, if only as `{}`: some servers refuse a message without them.
+pub fn encode(id: Option<u32>, method: &str, params: &Value) -> Bytes {
     let id = id.map(|id| format!(r#""id":{id},"#)).unwrap_or_default();
-    let params = params.map(|params| format!(r#","params":{params}"#)).unwrap_or_default();
-    format!(r#"{{"jsonrpc":"2.0",{id}"method":"{method}"{params}}}"#).into()
+    format!(r#"{{"jsonrpc":"2.0",{id}"method":"{method}","params":{params}}}"#).into()
 }
 
 /// One message from a server.

@@ -80,15 +80,10 @@ impl<C: Channel> Session<C> {
             });
         }
         self.last_id += 1;
-        self.call(Some(self.last_id), method, Some(&params))
+        self.call(Some(self.last_id), method, &params)
     }
 
-    pub(super) fn call(
-        &self,
-        id: Option<u32>,
-        method: &'static str,
-        params: Option<&Value>,
-    ) -> Call {
+    pub(super) fn call(&self, id: Option<u32>, method: &'static str, params: &Value) -> Call {
         Call {
             id,
             method,

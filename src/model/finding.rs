@@ -37,6 +37,8 @@ super::words! {
         IncompleteHandshake,
         /// The server forgot the first session.
         SessionRestarted,
+        /// The list was refused right after the handshake, and given a moment later.
+        SlowToInitialize,
         /// Tools are listed without the `tools` capability.
         UndeclaredTools,
         /// The list is `null`, or stands somewhere other than `result.tools`.

@@ -3,6 +3,7 @@
 #[cfg(unix)]
 mod call;
 mod eval;
+mod crawl;
 mod grade;
 #[cfg(unix)]
 mod local;

@@ -10,6 +10,7 @@ use super::channel::HttpChannel;
 use super::reader::{Heard, Reader};
 use super::refusal;
 use crate::json::scan;
+use crate::mcp::handshake::INITIALIZE;
 use crate::mcp::{Call, Failure, Findings, Inbox, Route};
 use crate::model::Reason;
 use crate::net::{Request, Visit};
@@ -62,7 +63,11 @@ impl HttpChannel {
         if let Some(stream) = &mut self.stream {
             stream.reader = Some(reader);
         }
-        outcome.map_err(|failure| self.blame_session(failure).in_json_rpc(true))
+        // Before the handshake a 404 means a wrong path in the `endpoint` event, not a lost session.
+        let greeted = call.method != INITIALIZE;
+        outcome.map_err(|failure| {
+            if greeted { self.blame_session(failure) } else { failure.in_json_rpc(true) }
+        })
     }
 
     /// Posts and listens at once: a server may hold the POST until its response has been read.
