@@ -121,11 +121,13 @@ fn split_line(bytes: &[u8]) -> (&[u8], &[u8]) {
     (line.trim_ascii_end(), after)
 }
 
-/// Skips white space, comment lines, and the byte order marks that joining files leaves.
+/// Skips white space, comments, code fences, and the byte order marks that joining files leaves.
 fn after_comments(mut bytes: &[u8]) -> &[u8] {
     loop {
         bytes = match bytes.trim_ascii_start() {
-            comment @ ([b'#', ..] | [b'/', b'/', ..]) => split_line(comment).1,
+            comment @ ([b'#', ..] | [b'/', b'/', ..] | [b'`', b'`', b'`', ..]) => {
+                split_line(comment).1
+            }
             [0xef, 0xbb, 0xbf, rest @ ..] => rest,
             rest => return rest,
         };

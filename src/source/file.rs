@@ -52,6 +52,8 @@ mod tests {
         for text in [
             "@B\n@A\n@B",
             "@A\r@B\r",
+            "```text\n@A\n@B\n```",
+            "```json\n[\"@A\", \"@B\"]\n```",
             "# ours, \"mostly\n\n  @A  # eu, west\n\t\"@B\"\u{a0}\n  # https://c.example\n",
             "- <@A>\n* ‘@B’\u{200b}",
             "\"@A\",\n\"@B\"",

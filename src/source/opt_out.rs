@@ -38,9 +38,9 @@ fn parse(text: &str) -> Result<OptOut> {
     unusable.map_or_else(|| Ok(exclusions.into_iter().collect()), |line| Err(anyhow!("{line}")))
 }
 
-/// A word without a dot is a note or a slip, though it would pass for a host name.
+/// A word without a dot inside is a note or a slip, though it would pass for a host name.
 fn exclusion(value: &str) -> Option<Exclusion> {
-    let could_be_host = value.contains(['.', ':']) || value == "localhost";
+    let could_be_host = value.trim_matches('.').contains(['.', ':']) || value == "localhost";
     value.parse().ok().filter(|_| could_be_host)
 }
 
@@ -67,9 +67,12 @@ mod tests {
     }
 
     #[test]
-    fn a_domain_in_a_comment_is_not_excluded() {
-        let opt_out = parse("# like a.example, b.example\nc.example # not d, e.example").unwrap();
-        for url in ["https://a.example/", "https://b.example/", "https://e.example/"] {
+    fn comments_and_notes_exclude_nothing() {
+        let opt_out =
+            parse("# like a.example, b.example\nc.example, Inc. # not d, e.example").unwrap();
+        for url in
+            ["https://a.example/", "https://b.example/", "https://e.example/", "https://f.inc/"]
+        {
             assert!(!opt_out.covers(&url.parse().unwrap()), "{url}");
         }
     }

@@ -12,6 +12,8 @@ mod manual;
 mod pinning;
 #[cfg(unix)]
 mod probe;
+mod rmcp;
+mod sources;
 #[cfg(unix)]
 mod stdio;
 mod support;

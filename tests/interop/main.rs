@@ -6,6 +6,8 @@ mod grade;
 mod harness;
 mod local_servers;
 mod pinning;
+mod sdks;
+mod sources;
 #[allow(dead_code, reason = "shared with the `cli` tests, which use all of it")]
 #[path = "../cli/support.rs"]
 mod support;

@@ -54,9 +54,11 @@ pub fn split(text: &str, delimiter: Option<char>) -> impl Iterator<Item = Row<'_
 
 /// `#` alone in its cell heads a column of row numbers, and `#1` is such a number.
 fn is_comment(row: &Row<'_>) -> bool {
-    row.cell(0).strip_prefix('#').is_some_and(|after| {
-        row.cells.len() == 1 || !after.bytes().all(|byte| byte.is_ascii_digit())
-    })
+    let is_code_fence = row.text.starts_with("```");
+    is_code_fence
+        || row.cell(0).strip_prefix('#').is_some_and(|after| {
+            row.cells.len() == 1 || !after.bytes().all(|byte| byte.is_ascii_digit())
+        })
 }
 
 fn take_cells<'a>(rest: &mut &'a str, delimiter: Option<char>) -> Vec<Cow<'a, str>> {

@@ -1,14 +1,14 @@
-// A preload for a server that would listen on every interface: it gets a free port on loopback
-// instead, announced like those of the other servers here, and ends when standard input closes.
+// Holds servers that would listen on every interface to loopback. Import it, or preload it with -r.
 const { Server } = require("node:net");
 
-const { listen } = Server.prototype;
-const announce = console.log;
-console.log = () => {};
+const { promise, resolve } = Promise.withResolvers();
 
-Server.prototype.listen = function listenOnLoopback() {
-  return listen.call(this, 0, "127.0.0.1", () => {
-    announce(JSON.stringify({ default: `http://127.0.0.1:${this.address().port}` }));
-  });
+// Given a host, `listen` binds later, and callers that ask for the port at once would get none.
+const { _listen2: bind } = Server.prototype;
+Server.prototype._listen2 = function bindToLoopback(_address, port, _family, ...rest) {
+  bind.call(this, "127.0.0.1", port, 4, ...rest);
+  resolve(this.address());
 };
-process.stdin.on("end", () => process.exit()).resume();
+
+/** The address of the first server to listen. */
+exports.listening = promise;
