@@ -48,7 +48,7 @@ impl Configured {
 
                 let (program, args) = words.split_first().context("it has no command")?;
                 let mut launch = Launch {
-                    program: expander.expand_path(program),
+                    program: expander.expand_path(program.trim()),
                     args: args.iter().map(|word| expander.expand(word)).collect(),
                     variables: all,
                     directory,

@@ -1,5 +1,6 @@
 //! What a server offers, with the clock and the machine taken out.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -70,20 +71,16 @@ impl Contract {
     /// A fixed text may happen to name this machine's directory. Where the raw text is the pinned
     /// one, nothing has changed, whatever normalising would make of it here.
     pub fn catalog_against(&self, pinned: &Self, raw: &Capture) -> Catalog {
-        let is_pinned = |tool: &&Value| pinned.tools.contains(tool);
         let raw_tools = stored(&raw.tools);
-        let is_alone =
-            |tool: &Value| raw_tools.iter().filter(|it| it["name"] == tool["name"]).count() == 1;
-        let choose = |tool: &Value| {
-            let twin = raw_tools.iter().find(|it| it["name"] == tool["name"]);
-            twin.filter(|twin| *twin != tool && is_pinned(twin) && is_alone(twin))
-                .unwrap_or(tool)
-                .clone()
+        let (as_sent, as_pinned) = (by_name(&raw_tools), by_name(&pinned.tools));
+        let choose = |(name, tools): (&str, Vec<&Value>)| {
+            let same = as_pinned.get(name).filter(|pinned| as_sent.get(name) == Some(pinned));
+            Vec::from_iter(same.unwrap_or(&tools).iter().copied().cloned())
         };
         let raw_instructions =
             raw.instructions.as_deref().map(|text| layout::store_text(json!(text)));
         let source = if raw_instructions == pinned.instructions { pinned } else { self };
-        let tools = self.tools.iter().map(choose).collect();
+        let tools = by_name(&self.tools).into_iter().flat_map(choose).collect();
         Self { tools, instructions: source.instructions.clone(), ..Self::default() }.catalog()
     }
 
@@ -101,12 +98,12 @@ impl Contract {
 
     /// The tools in whose text a placeholder stands.
     pub fn tools_with(&self, placeholder: &str, raw: &Capture) -> Vec<String> {
-        let holds = |tool: &Value| tool.to_string().contains(placeholder);
-        let is_ours =
-            |name: &&str| !raw.tools.iter().any(|it| it.name() == *name && holds(it.value()));
-        let names =
-            self.tools.iter().filter(|tool| holds(tool)).filter_map(|it| it["name"].as_str());
-        names.filter(is_ours).map(Into::into).collect()
+        let holding = |tools: &[Tool]| -> BTreeSet<String> {
+            let holds = |tool: &&Tool| tool.value().to_string().contains(placeholder);
+            tools.iter().filter(holds).map(|tool| tool.name().into()).collect()
+        };
+        // Authors write such placeholders too.
+        holding(&restored(&self.tools)).difference(&holding(&raw.tools)).cloned().collect()
     }
 }
 
@@ -134,6 +131,14 @@ fn stored(definitions: &[Tool]) -> Vec<Value> {
     let mut stored: Vec<Value> = definitions.iter().map(|it| layout::store(it.value())).collect();
     stored.sort_by_cached_key(|it| (it["name"].as_str().map(String::from), it.to_string()));
     stored
+}
+
+fn by_name(stored: &[Value]) -> BTreeMap<&str, Vec<&Value>> {
+    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for tool in stored {
+        groups.entry(tool["name"].as_str().unwrap_or_default()).or_default().push(tool);
+    }
+    groups
 }
 
 fn restored(stored: &[Value]) -> Vec<Tool> {

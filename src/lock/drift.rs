@@ -1,5 +1,7 @@
 //! The differences from a lock that lie outside a tool list.
 
+use std::collections::{BTreeMap, HashMap, HashSet};
+
 use serde::Serialize;
 use serde_json::Value;
 
@@ -59,27 +61,28 @@ impl Drift {
 }
 
 pub fn of_prompts(old: &[Tool], new: &[Tool]) -> Vec<Drift> {
-    let namesake =
-        |list: &[Tool], prompt: &Tool| list.iter().find(|it| it.name() == prompt.name()).cloned();
+    let [was, is] =
+        [old, new].map(|list| HashMap::<_, _>::from_iter(list.iter().map(|it| (it.name(), it))));
+    let known: HashSet<_> = old.iter().map(Tool::digest).collect();
     let drift = |rule, prompt: &Tool, what: &str| {
         Drift::new(rule, format!("The prompt `{}` {what}", prompt.name()))
     };
-    let gone = old.iter().filter(|prompt| namesake(new, prompt).is_none());
-    let come = new.iter().filter(|prompt| !old.contains(prompt)).map(|prompt| {
-        let Some(before) = namesake(old, prompt) else {
+    let gone = old.iter().filter(|prompt| !is.contains_key(&prompt.name()));
+    let come = new.iter().filter(|prompt| !known.contains(&prompt.digest())).map(|prompt| {
+        let Some(before) = was.get(&prompt.name()) else {
             return drift(Rule::PromptAdded, prompt, "was added");
         };
-        let rule = match signature(&before) == signature(prompt) {
+        let rule = match signature(before) == signature(prompt) {
             true => Rule::PromptReworded,
             false => Rule::PromptArgumentsChanged,
         };
-        drift(rule, prompt, &format!("now has {}", changed_fields(&before, prompt)))
+        drift(rule, prompt, &format!("now has {}", changed_fields(before, prompt)))
     });
     gone.map(|prompt| drift(Rule::PromptRemoved, prompt, "was removed")).chain(come).collect()
 }
 
 /// The name of each argument, and whether it is required.
-fn signature(prompt: &Tool) -> std::collections::BTreeMap<String, bool> {
+fn signature(prompt: &Tool) -> BTreeMap<String, bool> {
     let arguments = prompt.field("arguments").and_then(Value::as_array).into_iter().flatten();
     arguments.map(|it| (it["name"].to_string(), it["required"] == true)).collect()
 }

@@ -260,7 +260,8 @@ impl Secrets {
 
     /// The starts of secrets that were cut off when a text was shortened.
     fn stumps_in(&self, text: &str) -> Vec<Range<usize>> {
-        let cuts = text.match_indices('…').map(|(at, _)| at);
+        // Our own cuts are near the end.
+        let cuts = text.rmatch_indices('…').take(2).map(|(at, _)| at);
         let stump = |cut: usize, secret: &String| {
             let mut starts =
                 (SHORTEST_SOUGHT..secret.len()).rev().filter_map(|end| secret.get(..end));

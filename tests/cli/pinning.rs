@@ -166,6 +166,37 @@ fn a_failed_probe_keeps_its_entry_and_a_change_outranks_it() {
 }
 
 #[test]
+fn a_tool_too_deep_to_read_back_is_not_written() {
+    let sandbox = project();
+    let before = sandbox.read("census.lock");
+    let nested =
+        |depth| format!(r#"[{{"name":"t","x":{}{}}}]"#, "[".repeat(depth), "]".repeat(depth));
+    sandbox.write("a.json", nested(123));
+    assert_says(&lock(&sandbox, &[]).exits(3), &["deep"]);
+    assert_eq!(sandbox.read("census.lock"), before);
+    sandbox.write("a.json", nested(119));
+    lock(&sandbox, &[]).exits(0);
+    check(&sandbox, &[]).exits(0);
+}
+
+#[test]
+fn a_typed_url_is_checked_from_the_lock_unless_it_needs_a_secret() {
+    let fleet = Fleet::new();
+    let mcp = Mcp::new([get_tide()]);
+    let url = fleet.serve(mcp.handler()).url("/mcp");
+    let sandbox = Sandbox::new();
+    sandbox.run(["lock", &url]).exits(0);
+    sandbox.run(["check"]).exits(0);
+
+    let keyed = [url.as_str(), "--header", "X-Key: hunter2"];
+    sandbox.run([&["lock"], &keyed[..]].concat()).exits(0);
+    assert!(!sandbox.read("census.lock").contains("hunter2"));
+    assert_says(&sandbox.run(["check"]).exits(3), &["needs a secret"]);
+    mcp.set_tools([]);
+    assert_says(&sandbox.run([&["check"], &keyed[..]].concat()).exits(1), &["tool-removed"]);
+}
+
+#[test]
 fn an_ignored_server_stays_ignored_until_it_is_named() {
     let sandbox = project();
     configure(&sandbox, json!({"a": failing(), "b": server("b.json")}));
