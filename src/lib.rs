@@ -22,6 +22,7 @@ mod model;
 mod net;
 mod probe;
 mod render;
+mod report;
 mod sample;
 mod sarif;
 mod schema;

@@ -1,6 +1,6 @@
 //! `census export`: the database as tables, as a data package or as captures.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
@@ -8,10 +8,11 @@ use anyhow::{Context, anyhow};
 use clap::ValueEnum;
 use strum::VariantArray;
 
-use super::exit::{CommandResult, Failure, Finished, OrFailure};
+use super::exit::{CommandResult, Finished, OrFailure};
+use super::output::write_to;
 use super::{Global, history};
 use crate::export::{Extract, Format, Table, captures, package};
-use crate::store::{Store, StoreError};
+use crate::store::Store;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -111,31 +112,4 @@ fn export_all(
         |out| Ok(out.write_all(format!("{descriptor:#}\n").as_bytes())?),
     )?;
     Ok(Finished::Done)
-}
-
-/// Writes to standard output, or to a file that takes its name only once it is complete.
-fn write_to<T>(
-    path: Option<&Path>,
-    global: &Global,
-    write: impl FnOnce(&mut (dyn Write + Send)) -> Result<T, StoreError>,
-) -> Result<T, Failure> {
-    let Some(path) = path else { return Ok(write(&mut io::stdout())?) };
-    let cannot_write = || format!("cannot write {}", path.display());
-    if path.canonicalize().is_ok_and(|path| global.db.canonicalize().is_ok_and(|db| db == path)) {
-        return Err(anyhow!("{} is the database; give another --output", path.display()))
-            .or_usage();
-    }
-    // A device, a pipe or a link must be written through, not replaced.
-    let in_place = path.symlink_metadata().is_ok_and(|existing| !existing.is_file());
-    let draft = if in_place { path.to_owned() } else { path.with_added_extension("partial") };
-    let mut file = File::create(&draft).with_context(cannot_write).or_usage()?;
-    let mut written = write(&mut file);
-    if !in_place {
-        written = written.and_then(|done| Ok(fs::rename(&draft, path).map(|()| done)?));
-        let _ = fs::remove_file(&draft);
-    }
-    match written {
-        Err(StoreError::Io(error)) => Err(error).with_context(cannot_write).or_unavailable(),
-        other => Ok(other?),
-    }
 }

@@ -23,9 +23,17 @@ pub struct Filter {
 }
 
 impl Filter {
+    pub fn period(&self, global: &Global) -> Result<Period, Failure> {
+        Period::resolve(self.since, self.until, global.clock().now()).or_usage()
+    }
+
+    pub fn series(&self) -> Option<&str> {
+        self.series.as_deref()
+    }
+
     /// The snapshots that are picked, finished or not, in order of time.
     pub fn snapshots(&self, store: &Store, global: &Global) -> Result<Vec<Snapshot>, Failure> {
-        let period = Period::resolve(self.since, self.until, global.clock().now()).or_usage()?;
+        let period = self.period(global)?;
         let mut snapshots = in_series(store, self.series.as_deref())?;
         snapshots.retain(|snapshot| period.contains(snapshot.started_at));
         Ok(snapshots)

@@ -20,6 +20,7 @@ mod output;
 mod pinning;
 mod probe;
 mod prune;
+mod report;
 mod show;
 mod snapshots;
 mod target;
@@ -74,6 +75,8 @@ impl Global {
 enum Command {
     /// Take one snapshot: ask every selected endpoint for its tools, and store the answers
     Crawl(Box<crawl::Args>),
+    /// Tell what broke, how fast contracts move, and how the endpoints stand
+    Report(report::Args),
     /// Read one server's tools, from a URL or a local command, without a database
     Probe(probe::Args),
     /// Pin the servers of a client's configuration in a lock file
@@ -110,6 +113,7 @@ impl Command {
     fn run(self, global: &Global) -> CommandResult {
         match self {
             Self::Crawl(args) => crawl::run(&args, global),
+            Self::Report(args) => report::run(&args, global),
             Self::Probe(args) => probe::run(&args, global),
             Self::Lock(args) => lock::run(&args, global),
             Self::Check(args) => check::run(&args, global),

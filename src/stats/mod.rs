@@ -8,7 +8,7 @@ mod percentile;
 mod proportion;
 mod survival;
 
-pub use cluster::{Clustered, Clusters};
+pub use cluster::{Clusters, Method};
 pub use estimate::{Estimate, Percent};
 pub use percentile::Percentile;
 pub use proportion::Proportion;

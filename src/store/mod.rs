@@ -26,6 +26,7 @@ mod sql;
 mod tests;
 mod verdict;
 mod visit;
+mod window;
 
 use std::fs::File;
 
@@ -46,6 +47,7 @@ pub use snapshot::Snapshot;
 pub use sql::{CatalogId, EndpointId, EvidenceId, OutcomeId, SeriesId, SnapshotId};
 pub use verdict::{DiffSummary, Reading, Step};
 pub use visit::{Change, Shown, Visit};
+pub use window::{EndpointLabel, List, Roster};
 
 /// An open database.
 pub struct Store {

@@ -16,4 +16,5 @@ mod rmcp;
 mod sources;
 #[cfg(unix)]
 mod stdio;
+mod study;
 mod support;

@@ -1,0 +1,166 @@
+//! Every figure of a report, computed in one pass over its snapshots.
+//!
+//! The field names are the JSON keys. `docs/statistics.md` defines what they mean.
+
+mod catalogs;
+mod churn;
+mod dynamics;
+mod history;
+mod landscape;
+mod measure;
+mod night;
+mod servers;
+mod states;
+mod tally;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::window::{Series, Window};
+use crate::stats::Percentile;
+use crate::store::{Frame, Snapshot, SnapshotId, Store, StoreError};
+pub use catalogs::{Capabilities, Grades, Mark};
+pub use churn::{Churn, Rate};
+pub use dynamics::Dynamics;
+use history::History;
+pub use landscape::Failures;
+pub use measure::{ByMeasure, Measure};
+use night::{Night, Source};
+pub use servers::ChangedServer;
+use servers::Timeline;
+pub use states::Standing;
+pub use tally::{Ranking, Tally};
+
+type Result<T> = std::result::Result<T, StoreError>;
+
+pub const PROOF: &str = "A break is proved against the contract: its witness was checked against \
+                         both schemas, and no tool was called.";
+
+#[derive(Debug, Default, Serialize)]
+pub struct Report {
+    pub series: Option<Origin>,
+    pub other_series: Vec<Series>,
+    pub from: Option<Moment>,
+    pub to: Option<Moment>,
+    /// Of the last snapshot.
+    #[serde(flatten)]
+    pub standing: Standing,
+    /// Between the first snapshot and the last.
+    pub churn: Option<Churn>,
+    /// Why `churn` is missing.
+    pub note: Option<String>,
+    pub proof: &'static str,
+    /// What changed between the first snapshot and the last, silent schema changes first.
+    pub servers: Vec<ChangedServer>,
+    pub servers_left_out: usize,
+    /// Each break inside the window, the latest first.
+    pub breaks: Vec<ChangedServer>,
+    pub breaks_left_out: usize,
+    pub nights: Vec<NightFigures>,
+    pub dynamics: Option<Dynamics>,
+    pub failures: Failures,
+    pub latency_ms: Vec<Percentile>,
+    pub capabilities: Capabilities,
+    pub grades: Grades,
+    pub census_version: &'static str,
+}
+
+/// How the window's last snapshot was selected.
+#[derive(Debug, Serialize)]
+pub struct Origin {
+    pub name: String,
+    pub source: String,
+    pub panel: Option<String>,
+    pub sample_size: Option<i64>,
+    pub frame: Option<Frame>,
+    pub seed: Option<u64>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct Moment {
+    pub snapshot: SnapshotId,
+    pub started_at: Timestamp,
+}
+
+#[derive(Debug, Serialize)]
+pub struct NightFigures {
+    #[serde(flatten)]
+    pub moment: Moment,
+    #[serde(flatten)]
+    pub standing: Standing,
+    /// Against the snapshot before.
+    pub churn: Option<Churn>,
+}
+
+impl Moment {
+    fn of(snapshot: &Snapshot) -> Self {
+        Self { snapshot: snapshot.id, started_at: snapshot.started_at }
+    }
+}
+
+impl Report {
+    /// Reads a window, holding three snapshots at a time. `limit` bounds each of three lists: the
+    /// servers that broke, those that changed otherwise, and the breaks by date.
+    pub fn build(store: &Store, window: Window, limit: usize) -> Result<Self> {
+        let mut report = Self {
+            other_series: window.other_series,
+            note: window.shortfall,
+            proof: PROOF,
+            census_version: env!("CARGO_PKG_VERSION"),
+            ..Self::default()
+        };
+        let Some((opening, later)) = window.snapshots.split_first() else { return Ok(report) };
+        let source = Source::new(store)?;
+        let (mut history, mut timeline) = (History::new(&source), Timeline::new(limit));
+
+        let mut read = |snapshot: &Snapshot, previous: Option<&Night>| -> Result<Night> {
+            let night = source.night(snapshot, report.nights.len())?;
+            let (contract_steps, moves) = (store.steps_into(snapshot.id)?, history.moves(&night));
+            let steps = contract_steps.iter().copied().chain(moves.iter().map(|it| it.step));
+            let summaries = source.summaries(steps)?;
+            let verdicts = contract_steps.iter().map(|step| summaries[step].verdict);
+            let standing = Standing::of(&source, snapshot, &night, verdicts)?;
+
+            let events = source.events(moves, &summaries)?;
+            history.advance(&night, &events);
+            timeline.extend(&events);
+            let churn = previous.map(|old| Churn::between(&source, &history, old, &night, &events));
+            report.nights.push(NightFigures { moment: Moment::of(snapshot), standing, churn });
+            Ok(night)
+        };
+        let first = read(opening, None)?;
+        let mut latest = None;
+        for snapshot in later {
+            latest = Some(read(snapshot, latest.as_ref().or(Some(&first)))?);
+        }
+
+        if let Some(last) = &latest {
+            let moves = history.moves_between(&first, last);
+            let summaries = source.summaries(moves.iter().map(|it| it.step))?;
+            let events = source.events(moves, &summaries)?;
+            report.churn = Some(Churn::between(&source, &history, &first, last, &events));
+            report.dynamics = Some(history.dynamics(&first, last, &events));
+            (report.servers, report.servers_left_out) = servers::list(store, &events, limit)?;
+            (report.breaks, report.breaks_left_out) = timeline.list(store)?;
+        }
+
+        let (closing, last) = (later.last().unwrap_or(opening), latest.as_ref().unwrap_or(&first));
+        (report.capabilities, report.grades) = catalogs::assess(&source, &first, last)?;
+        Ok(Self {
+            series: Some(Origin {
+                name: closing.series.clone(),
+                source: closing.source.clone(),
+                panel: closing.panel.clone(),
+                sample_size: closing.sample_size,
+                frame: closing.frame,
+                seed: closing.seed,
+            }),
+            from: Some(Moment::of(opening)),
+            to: Some(Moment::of(closing)),
+            standing: report.nights.last().map(|night| night.standing.clone()).unwrap_or_default(),
+            failures: Failures::of(&source, last),
+            latency_ms: landscape::latency(&store.latencies(closing.id)?),
+            ..report
+        })
+    }
+}

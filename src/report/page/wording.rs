@@ -1,0 +1,169 @@
+//! The phrases and figures that recur.
+
+use std::fmt::Display;
+
+use jiff::Timestamp;
+
+use super::{Column, Curve, Tone};
+use crate::diff::Change;
+use crate::report::Report;
+use crate::report::figures::{ByMeasure, ChangedServer, Measure, NightFigures};
+use crate::stats::{Estimate, Percentile, Proportion};
+use crate::text::date::utc_day;
+use crate::text::escape;
+
+const NAME_LIMIT: usize = 120;
+const VERSION_LIMIT: usize = 24;
+const SECONDS_A_DAY: f64 = 86_400.0;
+const NO_FIGURE: &str = "n/a";
+
+/// A whole number with its thousands set apart.
+pub fn count(number: impl Display) -> String {
+    let digits: Vec<char> = number.to_string().chars().collect();
+    let groups: Vec<String> = digits.rchunks(3).rev().map(String::from_iter).collect();
+    groups.join(",")
+}
+
+/// `1 server`, `2 servers`
+pub fn plural(number: impl Display, noun: &str) -> String {
+    let number = count(number);
+    let ending = if number == "1" { "" } else { "s" };
+    format!("{number} {noun}{ending}")
+}
+
+/// `21 of 475`
+pub fn fraction(share: Proportion) -> String {
+    format!("{} of {}", count(share.count), count(share.n))
+}
+
+/// `21 of 475, 4.4% (2.9 to 6.7%)`
+pub fn share(share: Proportion) -> String {
+    match share.estimate() {
+        Some(estimate) => format!("{}, {estimate}", fraction(share)),
+        None => NO_FIGURE.to_owned(),
+    }
+}
+
+pub fn estimate(estimate: Option<Estimate>) -> String {
+    estimate.map_or_else(|| NO_FIGURE.to_owned(), |estimate| estimate.to_string())
+}
+
+/// `280 (271 to 290)`
+pub fn percentile(percentile: &Percentile) -> String {
+    let bound = |bound: Option<u32>| bound.map_or_else(|| "?".to_owned(), count);
+    format!("{} ({} to {})", count(percentile.value), bound(percentile.low), bound(percentile.high))
+}
+
+/// A name that somebody else chose, at a length that fits.
+pub fn name(name: &str) -> String {
+    escape::shorten(name, NAME_LIMIT).into_owned()
+}
+
+/// What became of a server's version, and whether its list can be trusted to hold still.
+pub fn circumstances(server: &ChangedServer) -> String {
+    let version = |version: &Option<String>| {
+        escape::shorten(version.as_deref().unwrap_or("none"), VERSION_LIMIT).into_owned()
+    };
+    let (old, new) = (version(&server.old_version), version(&server.new_version));
+    let versions = match server.old_version {
+        _ if !server.silent => format!("{old} → {new}"),
+        Some(_) => format!("silent, still {old}"),
+        None => "no version".to_owned(),
+    };
+    if server.unstable { format!("{versions}, unstable") } else { versions }
+}
+
+/// The tool that a change is about.
+pub fn subject(change: &Change) -> String {
+    match change.tool.as_deref() {
+        None => "(server)".to_owned(),
+        Some("") => "(unnamed)".to_owned(),
+        Some(tool) => name(tool),
+    }
+}
+
+/// A change in one line.
+pub fn gist(change: &Change) -> String {
+    format!("{}: {}", subject(change), name(&change.message))
+}
+
+pub(super) fn date(time: Timestamp) -> String {
+    utc_day(time).to_string()
+}
+
+/// The dates of the first snapshot and of the last.
+pub(super) fn ends(report: &Report) -> [String; 2] {
+    [report.from, report.to].map(|end| end.map(|end| date(end.started_at)).unwrap_or_default())
+}
+
+pub(super) fn between_the_ends(report: &Report) -> String {
+    let [from, to] = ends(report);
+    format!("{to} against {from}")
+}
+
+pub(super) fn over_the_window(report: &Report) -> String {
+    let [from, to] = ends(report);
+    format!("{} from {from} to {to}", plural(report.nights.len(), "snapshot"))
+}
+
+pub(super) fn at_the_end(report: &Report) -> String {
+    let [_, to] = ends(report);
+    format!("on {to}")
+}
+
+impl Measure {
+    pub(super) fn label(self) -> &'static str {
+        match self {
+            Self::Hash => "Hash changed",
+            Self::Meaning => "Meaning changed",
+            Self::Breaking => "Breaking",
+        }
+    }
+
+    pub(super) fn tone(self) -> Tone {
+        match self {
+            Self::Hash => Tone::Plain,
+            Self::Meaning => Tone::Warn,
+            Self::Breaking => Tone::Bad,
+        }
+    }
+}
+
+/// Some columns, and then one for each measure.
+pub(super) fn measure_columns(leading: &[Column]) -> Vec<Column> {
+    let measures = Measure::ALL.map(|measure| Column::Figures(measure.label()));
+    [leading, &measures].concat()
+}
+
+/// Some cells, and then one for each measure.
+pub(super) fn measure_row<T>(
+    leading: &[&str],
+    figures: &ByMeasure<T>,
+    cell: impl Fn(&T) -> String,
+) -> Vec<String> {
+    let leading = leading.iter().map(|&text| text.to_owned());
+    leading.chain(Measure::ALL.map(|measure| cell(&figures[measure]))).collect()
+}
+
+/// A share, night by night.
+pub(super) fn nightly_curve(
+    report: &Report,
+    label: &str,
+    tone: Tone,
+    figure: impl Fn(&NightFigures) -> Option<Estimate>,
+) -> Curve {
+    let day = |night: &NightFigures| night.moment.started_at.as_second() as f64 / SECONDS_A_DAY;
+    let points = report.nights.iter().filter_map(|night| Some((day(night), figure(night)?)));
+    Curve { label: name(label), tone, points: points.collect() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn thousands_are_set_apart() {
+        assert_eq!([0, 999, 5346, 1_000_000].map(count), ["0", "999", "5,346", "1,000,000"]);
+        assert_eq!([1, 1001].map(|n| plural(n, "tool")), ["1 tool", "1,001 tools"]);
+    }
+}
