@@ -2,8 +2,8 @@
 
 #[cfg(unix)]
 mod call;
-mod eval;
 mod crawl;
+mod eval;
 mod grade;
 #[cfg(unix)]
 mod local;

@@ -41,7 +41,11 @@ impl World {
                 false => format!("https://mcp{n}.operator{}.example/mcp", n / 2),
             };
             let names = vec![format!("example.operator{}/server{n}", n / 2).into()];
-            listings.push(Listing { url: url.parse().unwrap(), names, wire: Some(Wire::StreamableHttp) });
+            listings.push(Listing {
+                url: url.parse().unwrap(),
+                names,
+                wire: Some(Wire::StreamableHttp),
+            });
             servers.push(match rng.random_range(0..100) {
                 0..50 => {
                     let mut tools = lists.choose(&mut rng).unwrap().clone();
@@ -74,7 +78,9 @@ impl World {
             let parameter = json!({"type": "string", "description": "Narrows the results."});
             match rng.random_range(0..10) {
                 0..5 => reword(&mut tools[at], &format!("See guide {id}, part {n}.")),
-                5..8 => edit(&mut tools[at], |it| it["inputSchema"]["properties"][&name] = parameter),
+                5..8 => {
+                    edit(&mut tools[at], |it| it["inputSchema"]["properties"][&name] = parameter)
+                }
                 8 => edit(&mut tools[at], |tool| {
                     tool["inputSchema"]["properties"][&name] = parameter;
                     tool["inputSchema"]["required"] = json!([name]);
@@ -141,7 +147,8 @@ fn readable(id: usize, n: i64, tools: &[Tool], version: u32) -> Observation {
 
 fn guarded(id: usize, n: i64) -> Observation {
     let (protocol, auth, reason) = (Protocol::Presumed, Auth::Required, Some(Reason::AuthRequired));
-    let mut seen = Observation::new(night(n), States { protocol, auth, reason, ..States::READABLE });
+    let mut seen =
+        Observation::new(night(n), States { protocol, auth, reason, ..States::READABLE });
     let url = format!("https://mcp{id}.example/.well-known/oauth-protected-resource");
     seen.outcome.http_status = Some(401);
     seen.outcome.auth_kind = Some(AuthKind::Oauth);

@@ -52,7 +52,8 @@ fn what_is_known_of_an_endpoint_outlasts_an_outage() {
     scratch.crawl(1, &[("a", None)]);
 
     let third = scratch.begin(&plan(2), &["a", "new"]);
-    let priors = Vec::from_iter(scratch.store.pending(third).unwrap().into_iter().map(|it| it.prior));
+    let priors =
+        Vec::from_iter(scratch.store.pending(third).unwrap().into_iter().map(|it| it.prior));
     let expected = Prior {
         was_up: false,
         platform: Platform::Other,
@@ -117,10 +118,17 @@ fn evidence_comes_back_as_sent_and_is_stored_once() {
     let sent = Catalog { tools: odd.map(Tool::from_bytes).into(), instructions: Some("\0".into()) };
     let snapshot = scratch.begin(&plan(0), &["a", "b"]);
     for host in ["a", "b"] {
-        scratch.record(snapshot, host, Observation { catalog: Some(sent.clone()), ..listed(0, &[]) });
+        scratch.record(
+            snapshot,
+            host,
+            Observation { catalog: Some(sent.clone()), ..listed(0, &[]) },
+        );
     }
     assert_eq!(scratch.store.catalog(CatalogId(1)).unwrap(), sent);
-    assert_eq!(scratch.column("SELECT kind FROM evidence ORDER BY id"), ["instructions", "tool", "tool"]);
+    assert_eq!(
+        scratch.column("SELECT kind FROM evidence ORDER BY id"),
+        ["instructions", "tool", "tool"]
+    );
 }
 
 #[test]

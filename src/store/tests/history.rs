@@ -56,7 +56,8 @@ fn the_same_two_catalogs_can_mean_different_things_on_different_days() {
         Catalog::of(&json!([{"name": "x", "inputSchema": {"properties": properties}}]))
     };
     let captures = [(0, "clock"), (100, "pinned")].into_iter().flat_map(|(n, host)| {
-        [(n, "2026-07-30"), (n + 1, "2026-07-31")].map(|(n, day)| capture(night(n), host, dated(day)))
+        [(n, "2026-07-30"), (n + 1, "2026-07-31")]
+            .map(|(n, day)| capture(night(n), host, dated(day)))
     });
     let mut scratch = Scratch::new();
     scratch.store.import(None, "both", captures.collect()).unwrap();
@@ -87,7 +88,8 @@ fn a_stored_summary_is_that_of_the_diff() {
     scratch.crawl(0, &[("a", Some(&["alpha", "beta", "gamma"]))]);
     scratch.crawl(1, &[("a", Some(&["alpha", "one", "two", "three"]))]);
     let step = scratch.store.changes(SnapshotId(2), None).unwrap()[0].step;
-    let stored = (scratch.store.diff_summaries(&[step]).unwrap(), scratch.store.diff(&step).unwrap());
+    let stored =
+        (scratch.store.diff_summaries(&[step]).unwrap(), scratch.store.diff(&step).unwrap());
     assert_eq!(stored.0, [DiffSummary::of(&stored.1)]);
     assert_eq!(
         scratch.column(

@@ -36,7 +36,9 @@ impl Scratch {
 
     fn record(&mut self, snapshot: SnapshotId, host: &str, observation: Observation) {
         let endpoint = self.store.endpoints_named(host).unwrap()[0].id;
-        self.store.record(snapshot, &[Record { endpoint, observation, era_checked: true }]).unwrap();
+        self.store
+            .record(snapshot, &[Record { endpoint, observation, era_checked: true }])
+            .unwrap();
     }
 
     /// A whole crawl, in which each host gives these tools or refuses the connection.
