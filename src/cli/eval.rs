@@ -39,7 +39,7 @@ pub struct Args {
     tasks: TaskOptions,
     #[command(flatten)]
     cost: CostOptions,
-    #[command(flatten, next_help_heading = "Arguments")]
+    #[command(flatten)]
     target: Target,
 }
 

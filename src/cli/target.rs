@@ -23,10 +23,10 @@ const FORMS: &str = "a URL like https://host.example/mcp, or a command as `-- CM
 #[group(id = "target")]
 pub struct Target {
     /// A server's URL, or a capture file (`-` for standard input)
-    #[arg(value_name = "TARGET")]
+    #[arg(value_name = "TARGET", help_heading = None)]
     location: Option<String>,
     /// A local server's command, which is started without a shell
-    #[arg(last = true, value_name = "CMD")]
+    #[arg(last = true, value_name = "CMD", help_heading = None)]
     command: Vec<String>,
     #[command(flatten)]
     pub access: Access,

@@ -109,7 +109,7 @@ impl Session {
     }
 
     pub fn cached(&self, prompt: &Prompt, message: &str) -> Option<Reply> {
-        self.cache.as_ref()?.get(&self.client.address(), prompt.digest(message))
+        self.cache.as_ref()?.get(self.client.address(), prompt.digest(message))
     }
 
     /// An answer for each message, in their order. `advance` is called as each one comes.
@@ -160,7 +160,7 @@ impl Session {
         let tokens = reply.tokens.unwrap_or_else(|| prompt.input_tokens(message));
         self.spent.update(|spent| spent.saturating_add(tokens));
         if let Some(cache) = &self.cache
-            && let Err(error) = cache.put(&self.client.address(), prompt.digest(message), reply)
+            && let Err(error) = cache.put(self.client.address(), prompt.digest(message), reply)
         {
             self.halt(format!("{error:#}"));
         }

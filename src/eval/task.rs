@@ -1,6 +1,7 @@
 //! Tasks, and the file in which they are saved, edited and reused.
 
 use std::collections::HashSet;
+use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
@@ -100,7 +101,10 @@ impl Tasks {
             return Ok(());
         }
         let write = || -> Result<()> {
-            let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+            // A plain temporary file would be private to its owner, and this one is for sharing.
+            let directory = path.parent().unwrap_or(path);
+            let mut file =
+                tempfile::Builder::new().make_in(directory, |it| File::create_new(it))?;
             writeln!(file, "{}", serde_json::to_string_pretty(self)?)?;
             file.persist_noclobber(path)?;
             Ok(())

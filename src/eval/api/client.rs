@@ -13,13 +13,14 @@ use url::{Host, Url};
 
 use super::prompt::Dialect;
 use super::{ApiKey, Prompt, Reply};
-use crate::text::{escape, redact};
+use crate::text::escape;
 use crate::{json, net};
 
 const PATH: &str = "/chat/completions";
 const LARGEST_REPLY: usize = 16 << 20;
 const LONGEST_MESSAGE: usize = 300;
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
+const NOTICEABLE_WAIT: Duration = Duration::from_secs(2);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
 /// Past this, it is better to stop and let the cache carry the run over.
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
@@ -95,9 +96,9 @@ impl Client {
         })
     }
 
-    /// The API's address, without any key that it holds.
-    pub fn address(&self) -> String {
-        redact::url(self.url.as_str()).into_owned()
+    /// It may hold a key, so it is for hashing and not for showing.
+    pub fn address(&self) -> &str {
+        self.url.as_str()
     }
 
     pub async fn ask(&self, prompt: &Prompt, message: &str) -> Result<Reply, ApiFailure> {
@@ -121,7 +122,9 @@ impl Client {
                 }
                 Err(Setback::Passing(message, wait)) => {
                     let wait = wait.unwrap_or(backoff);
-                    tracing::debug!("{}; trying again in {wait:?}", escape::terminal(&message));
+                    if wait >= NOTICEABLE_WAIT {
+                        tracing::warn!("{}; trying again in {wait:?}", escape::terminal(&message));
+                    }
                     self.not_before.set(self.not_before.get().max(Instant::now() + wait));
                     (retries, backoff) = (retries - 1, LONGEST_BACKOFF.min(backoff * 2));
                 }
