@@ -9,6 +9,8 @@ mod grade;
 mod local;
 mod manual;
 #[cfg(unix)]
+mod nightly;
+#[cfg(unix)]
 mod pinning;
 #[cfg(unix)]
 mod probe;
