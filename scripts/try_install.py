@@ -44,7 +44,7 @@ def main() -> None:
     census("crawl", "--from", "list", "--allow-net", "127.0.0.1/32")
 
     churn = json.loads(census("report", "--format", "json"))["churn"]
-    if churn["by_verdict"]["breaking"] != 1:
+    if churn["by_verdict"].get("breaking") != 1:
         sys.exit(f"the report misses the break: {churn}")
     if "next_tide" not in census("report", "--format", "html"):
         sys.exit("the HTML report does not name the tool that broke")
