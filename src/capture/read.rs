@@ -1,15 +1,15 @@
 //! Reads captures from files: one JSON document, JSON Lines, or an array of them.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use jiff::Timestamp;
-use jiff::civil::DateTime;
-use jiff::tz::TimeZone;
 
 use super::Capture;
 use crate::json::{self, scan};
 use crate::model::{Revision, Tool};
+use crate::text::date::{self, InvalidDate};
 use crate::text::file;
 
 /// The deepest nesting that the JSON parser follows.
@@ -55,12 +55,16 @@ fn parse_all(text: &str) -> Result<Vec<(usize, Capture)>> {
     Ok(captures)
 }
 
-/// Skips white space, and the byte order marks and end-of-file marks that joining files leaves.
+/// Skips what stands between captures: white space, commas, comments, the fences of a Markdown code
+/// block, and the byte order marks and end-of-file marks that joining files leaves.
 fn skip_padding(mut bytes: &[u8]) -> &[u8] {
     loop {
         bytes = bytes.trim_ascii_start();
         match bytes {
-            [0xef, 0xbb, 0xbf, rest @ ..] | [0x1a, rest @ ..] => bytes = rest,
+            [0xef, 0xbb, 0xbf, rest @ ..] | [0x1a | b',', rest @ ..] => bytes = rest,
+            [b'#', ..] | [b'/', b'/', ..] | [b'`', b'`', b'`', ..] => {
+                bytes = &bytes[memchr::memchr2(b'\n', b'\r', bytes).unwrap_or(bytes.len())..];
+            }
             _ => return bytes,
         }
     }
@@ -103,32 +107,8 @@ fn parse_one(document: &[u8]) -> Result<Capture> {
         );
         return Ok(Capture { tools, ..Capture::default() });
     }
-    let names = [
-        "tools",
-        "result",
-        "nextCursor",
-        "observed_at",
-        "name",
-        "url",
-        "server_info",
-        "protocol_version",
-        "instructions",
-        "environment",
-    ];
-    let [
-        tools,
-        result,
-        cursor,
-        observed_at,
-        name,
-        url,
-        server_info,
-        version,
-        instructions,
-        environment,
-    ] = scan::members(document, names)
-        .ok_or_else(|| syntax_error(document))?
-        .map(|member| member.filter(|value| *value != b"null"));
+    let members = Members::of(document)?;
+    let (tools, result, cursor) = (members.get("tools"), members.get("result"), members.get("nextCursor"));
     let tools = match (tools, result) {
         (Some(tools), _) => parse_tools(tools)?,
         (None, Some(result)) if result.starts_with(b"{") => return parse_one(result),
@@ -138,19 +118,43 @@ fn parse_one(document: &[u8]) -> Result<Capture> {
         cursor.is_none_or(|cursor| cursor == b"\"\""),
         "this is one page of a longer list (it has a `nextCursor`); `census probe --format json` captures them all"
     );
+    let server_info = |bytes| json::parse(bytes).ok_or_else(|| syntax_error(bytes));
     Ok(Capture {
-        observed_at: text("observed_at", observed_at)?.as_deref().map(parse_time).transpose()?,
-        name: text("name", name)?,
-        url: text("url", url)?.map(|url| url.parse()).transpose().context("`url`")?,
-        server_info: server_info.and_then(json::parse),
-        protocol_version: text("protocol_version", version)?.as_deref().map(Revision::new),
-        environment: environment
-            .map(serde_json::from_slice)
-            .transpose()
+        observed_at: members.get("observed_at").map(parse_time).transpose()?,
+        name: members.text("name")?,
+        url: members.text("url")?.map(|url| url.parse()).transpose().context("`url`")?,
+        server_info: (members.get("server_info").map(server_info).transpose())
+            .context("`server_info`")?,
+        protocol_version: members.text("protocol_version")?.as_deref().map(Revision::new),
+        environment: (members.get("environment").map(serde_json::from_slice).transpose())
             .context("`environment`")?,
-        instructions: text("instructions", instructions)?,
+        instructions: members.text("instructions")?,
         tools,
     })
+}
+
+/// The members of an object, by keys that may be written `server_info`, `serverInfo` or `Server Info`.
+struct Members<'a>(Vec<(Cow<'a, str>, &'a [u8])>);
+
+impl<'a> Members<'a> {
+    fn of(object: &'a [u8]) -> Result<Self> {
+        scan::entries(object).map(Self).ok_or_else(|| syntax_error(object))
+    }
+
+    /// The exact spelling wins over the others, and `null` counts as absent.
+    fn get(&self, name: &str) -> Option<&'a [u8]> {
+        fn letters(key: &str) -> impl Iterator<Item = char> {
+            key.chars().filter(|c| !"_- ".contains(*c)).map(|c| c.to_ascii_lowercase())
+        }
+        let exact = self.0.iter().rfind(|(key, _)| key == name);
+        let member = exact.or_else(|| self.0.iter().rfind(|(key, _)| letters(key).eq(letters(name))));
+        member.map(|(_, value)| *value).filter(|value| *value != b"null")
+    }
+
+    fn text(&self, name: &str) -> Result<Option<String>> {
+        let read = |value| scan::string(value).with_context(|| format!("`{name}` is not a string"));
+        Ok(self.get(name).map(read).transpose()?.map(Into::into))
+    }
 }
 
 fn parse_tools(array: &[u8]) -> Result<Vec<Tool>> {
@@ -174,17 +178,24 @@ fn syntax_error(bytes: &[u8]) -> anyhow::Error {
     }
 }
 
-fn text(name: &str, value: Option<&[u8]>) -> Result<Option<String>> {
-    let read = |value| scan::string(value).with_context(|| format!("`{name}` is not a string"));
-    Ok(value.map(read).transpose()?.map(Into::into))
+/// A date and time in any spelling that leaves no doubt, or a Unix time.
+fn parse_time(value: &[u8]) -> Result<Timestamp> {
+    let text = scan::string(value).unwrap_or_else(|| String::from_utf8_lossy(value));
+    let time = text.trim().parse().ok().and_then(unix_time).map_or_else(|| date::parse_time(&text), Ok);
+    time.map_err(|error| match error {
+        InvalidDate::Ambiguous(..) => anyhow!("`observed_at` is {text:?}: {error}"),
+        _ => anyhow!("`observed_at` is {text:?}; write it like 2026-07-30T02:00:00Z"),
+    })
 }
 
-/// An RFC 3339 time. One without an offset is taken as UTC.
-fn parse_time(text: &str) -> Result<Timestamp> {
-    let text = text.trim();
-    text.parse()
-        .or_else(|_| TimeZone::UTC.to_timestamp(text.parse::<DateTime>()?))
-        .map_err(|_| anyhow!("`observed_at` is {text:?}; write it like 2026-07-30T02:00:00Z"))
+/// From 2001 to 2286 the size of a Unix time tells seconds from milliseconds.
+fn unix_time(number: f64) -> Option<Timestamp> {
+    let milliseconds = match number {
+        1e9..1e10 => number * 1e3,
+        1e12..1e13 => number,
+        _ => return None,
+    };
+    Timestamp::from_millisecond(milliseconds.round() as i64).ok()
 }
 
 #[cfg(test)]
@@ -221,11 +232,29 @@ mod tests {
     }
 
     #[test]
+    fn comments_fences_and_commas_are_passed_over() {
+        let text = "# two\n```json\n{\"tools\":[]},\n// lists\n{\"tools\":[1]}\n```";
+        assert_eq!(lines_and_counts(text), [(3, 0), (5, 1)]);
+    }
+
+    #[test]
+    fn keys_and_times_are_read_in_their_usual_spellings() {
+        for time in [r#""2026-07-30 02:00 UTC""#, "1785376800", "1785376800.0", "1785376800000"] {
+            let text = format!(r#"{{"Tools":[],"observedAt":{time},"serverInfo":{{"version":"1"}}}}"#);
+            let (_, capture) = parse_all(&text).unwrap().remove(0);
+            assert_eq!(capture.observed_at.unwrap().to_string(), "2026-07-30T02:00:00Z", "{time}");
+            assert_eq!(capture.server_info.unwrap()["version"], "1");
+        }
+    }
+
+    #[test]
     fn errors_name_the_line_and_the_cause() {
         assert!(error("{\"tools\":[]}\n{\"tools\":[").starts_with("line 2: the JSON is cut short"));
         assert!(error("{\"tools\":[]}\n\n{}").starts_with("line 3: there is no `tools` array"));
         assert!(error(r#"{"tools":[],"nextCursor":"p2"}"#).contains("one page of a longer list"));
-        assert!(error(r#"{"tools":[],"observed_at":"01/02/2026"}"#).contains("`observed_at`"));
+        assert!(error(r#"{"tools":[],"observed_at":"01/02/2026"}"#).contains("2026-01-02 or"));
+        assert!(error(r#"{"tools":[],"observed_at":7}"#).contains("`observed_at`"));
+        assert!(error(r#"{"tools":[],"server_info":{"a" 1}}"#).contains("`server_info`"));
         assert!(error(r#"{"tools":[{"name" "a"}]}"#).contains("tool 1: not valid JSON"));
         assert!(error(" \n").contains("empty"));
     }

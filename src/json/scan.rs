@@ -121,6 +121,16 @@ pub fn members<'a, const N: usize>(
     Some(found)
 }
 
+/// Every member of an object in the order written, or `None` if this is not one.
+pub fn entries(bytes: &[u8]) -> Option<Vec<(Cow<'_, str>, &[u8])>> {
+    let mut found = Vec::new();
+    each_item(bytes, *b"{}", |rest| {
+        found.push((string(take_key(rest)?)?, take_value(rest)?));
+        Some(())
+    })?;
+    Some(found)
+}
+
 fn take_key<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
     let key = take_value(rest)?;
     *rest = rest.strip_prefix(b":")?;

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use jiff::civil::{Date, DateTime};
+use jiff::fmt::rfc2822;
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
 
@@ -61,14 +62,31 @@ impl FromStr for Day {
         if let Some(days) = days_ago(&text.to_ascii_lowercase()) {
             return Ok(Self::DaysAgo(days));
         }
-        if let Ok(time) = text.parse::<Timestamp>() {
-            return Ok(Self::On(utc_day(time)));
-        }
-        match text.parse::<DateTime>() {
-            Ok(time) => Ok(Self::On(time.date())),
-            Err(_) => parse_date(text).map(Self::On),
-        }
+        parse_time(text).map(|time| Self::On(utc_day(time)))
     }
+}
+
+/// A date with or without a time of day. One without an offset is in UTC.
+pub fn parse_time(text: &str) -> Result<Timestamp, InvalidDate> {
+    let text = text.trim();
+    let with_offset = text.parse().or_else(|_| rfc2822::DateTimeParser::new().parse_timestamp(text));
+    if let Ok(time) = with_offset {
+        return Ok(time);
+    }
+    let text = ["UTC", "GMT", "Z"].iter().find_map(|zone| text.strip_suffix(zone)).unwrap_or(text);
+    let text = text.trim_end();
+    let civil = match (text.parse::<DateTime>(), text.rsplit_once([' ', 'T'])) {
+        (Ok(civil), _) => civil,
+        (_, Some((date, clock))) if clock.contains(':') => {
+            let padding = if clock.find(':') == Some(1) { "0" } else { "" };
+            let clock = format!("{padding}{clock}");
+            // The parser of times would read an offset and drop it.
+            let clock = clock.parse().ok().filter(|_| !clock.contains(['+', '-']));
+            parse_date(date)?.to_datetime(clock.ok_or(InvalidDate::Unreadable)?)
+        }
+        _ => parse_date(text)?.into(),
+    };
+    TimeZone::UTC.to_timestamp(civil).map_err(|_| InvalidDate::NoSuchDay)
 }
 
 /// UTC days from one to another, both included. An end that is missing is open.
@@ -199,6 +217,21 @@ mod tests {
         }
         assert_eq!(day("Yesterday"), Ok(date(2026, 8, 5)));
         assert_eq!(day("02/02/2026"), Ok(date(2026, 2, 2)));
+    }
+
+    #[test]
+    fn the_usual_spellings_give_one_time() {
+        for text in [
+            "2026-07-30T04:05:00+02:00",
+            "2026-07-30 02:05",
+            "2026-07-30 02:05:00 UTC",
+            "2026/07/30 2:05:00",
+            "30.07.2026 02:05",
+            "Thu, 30 Jul 2026 02:05:00 GMT",
+        ] {
+            assert_eq!(parse_time(text).unwrap().to_string(), "2026-07-30T02:05:00Z", "{text}");
+        }
+        assert_eq!(parse_time("2026/07/30 04:05+02:00"), Err(InvalidDate::Unreadable));
     }
 
     #[test]

@@ -5,6 +5,11 @@ mod call;
 mod crawl;
 mod eval;
 mod grade;
+mod database;
+mod export;
+mod history;
+mod import;
+mod show;
 #[cfg(unix)]
 mod local;
 mod manual;

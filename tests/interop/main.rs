@@ -4,6 +4,7 @@ mod capabilities;
 mod eval;
 mod grade;
 mod harness;
+mod data;
 mod local_servers;
 mod pinning;
 mod sdks;
