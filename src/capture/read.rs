@@ -108,7 +108,8 @@ fn parse_one(document: &[u8]) -> Result<Capture> {
         return Ok(Capture { tools, ..Capture::default() });
     }
     let members = Members::of(document)?;
-    let (tools, result, cursor) = (members.get("tools"), members.get("result"), members.get("nextCursor"));
+    let (tools, result, cursor) =
+        (members.get("tools"), members.get("result"), members.get("nextCursor"));
     let tools = match (tools, result) {
         (Some(tools), _) => parse_tools(tools)?,
         (None, Some(result)) if result.starts_with(b"{") => return parse_one(result),
@@ -147,7 +148,8 @@ impl<'a> Members<'a> {
             key.chars().filter(|c| !"_- ".contains(*c)).map(|c| c.to_ascii_lowercase())
         }
         let exact = self.0.iter().rfind(|(key, _)| key == name);
-        let member = exact.or_else(|| self.0.iter().rfind(|(key, _)| letters(key).eq(letters(name))));
+        let member =
+            exact.or_else(|| self.0.iter().rfind(|(key, _)| letters(key).eq(letters(name))));
         member.map(|(_, value)| *value).filter(|value| *value != b"null")
     }
 
@@ -181,7 +183,8 @@ fn syntax_error(bytes: &[u8]) -> anyhow::Error {
 /// A date and time in any spelling that leaves no doubt, or a Unix time.
 fn parse_time(value: &[u8]) -> Result<Timestamp> {
     let text = scan::string(value).unwrap_or_else(|| String::from_utf8_lossy(value));
-    let time = text.trim().parse().ok().and_then(unix_time).map_or_else(|| date::parse_time(&text), Ok);
+    let time =
+        text.trim().parse().ok().and_then(unix_time).map_or_else(|| date::parse_time(&text), Ok);
     time.map_err(|error| match error {
         InvalidDate::Ambiguous(..) => anyhow!("`observed_at` is {text:?}: {error}"),
         _ => anyhow!("`observed_at` is {text:?}; write it like 2026-07-30T02:00:00Z"),
@@ -240,7 +243,8 @@ mod tests {
     #[test]
     fn keys_and_times_are_read_in_their_usual_spellings() {
         for time in [r#""2026-07-30 02:00 UTC""#, "1785376800", "1785376800.0", "1785376800000"] {
-            let text = format!(r#"{{"Tools":[],"observedAt":{time},"serverInfo":{{"version":"1"}}}}"#);
+            let text =
+                format!(r#"{{"Tools":[],"observedAt":{time},"serverInfo":{{"version":"1"}}}}"#);
             let (_, capture) = parse_all(&text).unwrap().remove(0);
             assert_eq!(capture.observed_at.unwrap().to_string(), "2026-07-30T02:00:00Z", "{time}");
             assert_eq!(capture.server_info.unwrap()["version"], "1");

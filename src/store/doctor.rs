@@ -91,7 +91,7 @@ fn check_evidence(db: &Connection, checkup: &mut Checkup) -> Result<()> {
 }
 
 fn check_catalogs(db: &Connection, checkup: &mut Checkup) -> Result<()> {
-    db.each("SELECT id, fingerprint FROM catalog", [], |row| {
+    db.each("SELECT id, fingerprint FROM catalog ORDER BY id", [], |row| {
         let id: CatalogId = row.get(0)?;
         let sound = match PackedCatalog::load(db, id).and_then(|packed| packed.unpack()) {
             Err(StoreError::Damaged(_)) => false,

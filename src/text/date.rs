@@ -69,7 +69,8 @@ impl FromStr for Day {
 /// A date with or without a time of day. One without an offset is in UTC.
 pub fn parse_time(text: &str) -> Result<Timestamp, InvalidDate> {
     let text = text.trim();
-    let with_offset = text.parse().or_else(|_| rfc2822::DateTimeParser::new().parse_timestamp(text));
+    let with_offset =
+        text.parse().or_else(|_| rfc2822::DateTimeParser::new().parse_timestamp(text));
     if let Ok(time) = with_offset {
         return Ok(time);
     }

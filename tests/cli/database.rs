@@ -206,12 +206,14 @@ fn the_manuals_queries_find_rows_and_it_names_every_table() {
     let manual = include_str!("../../docs/database.md");
     let sandbox = Sandbox::holding(&four_nights());
     let db = sql(&sandbox);
-    let queries = Vec::from_iter(manual.split("```sql\n").skip(1).flat_map(|it| it.split("```").next()));
+    let queries =
+        Vec::from_iter(manual.split("```sql\n").skip(1).flat_map(|it| it.split("```").next()));
     assert!(queries.len() >= 5);
     for query in queries {
         assert!(db.prepare(query).unwrap().exists([]).unwrap(), "{query}");
     }
-    let mut tables = db.prepare("SELECT tbl_name FROM sqlite_schema WHERE name NOT LIKE 'sqlite%'").unwrap();
+    let mut tables =
+        db.prepare("SELECT tbl_name FROM sqlite_schema WHERE name NOT LIKE 'sqlite%'").unwrap();
     for name in tables.query_map([], |row| row.get::<_, String>(0)).unwrap().map(Result::unwrap) {
         assert!(manual.contains(&format!("`{name}`")), "{name}");
     }

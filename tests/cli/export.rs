@@ -41,7 +41,10 @@ fn the_tables_tell_one_history() {
 
     assert_eq!(sandbox.exported("tools", "snapshot"), [1, 3, 4]);
     assert_eq!(sandbox.exported("tools", "input_schema")[1]["required"], json!(["port", "datum"]));
-    assert_eq!(["observations", "changed", "broke"].map(|it| sandbox.exported("endpoints", it)), [[4], [2], [1]]);
+    assert_eq!(
+        ["observations", "changed", "broke"].map(|it| sandbox.exported("endpoints", it)),
+        [[4], [2], [1]]
+    );
 
     sandbox.write("last.json", four_nights()[3].to_string());
     let card = sandbox.run(["grade", "last.json", "--format", "json"]).json();
@@ -95,7 +98,10 @@ fn snapshots_are_listed() {
          \x20      3  2026-08-01 00:00          1        1         1  imports\n"
     );
     let listed = sandbox.run(["snapshots", "--format", "json"]).exits(0).json();
-    assert_eq!((&listed[2]["snapshot"], &listed[2]["source"]), (&json!(3), &json!("captures.jsonl")));
+    assert_eq!(
+        (&listed[2]["snapshot"], &listed[2]["source"]),
+        (&json!(3), &json!("captures.jsonl"))
+    );
 }
 
 #[test]
@@ -103,7 +109,8 @@ fn output_that_would_do_harm_or_cannot_be_is_refused() {
     let sandbox = three_days();
     let refused = |args: &[&str]| sandbox.run([&["export"], args].concat()).exits(2);
     refused(&["tools", "--output", "./census.db"]).complains("is the database");
-    refused(&["tools", "--output", "missing/tools.csv"]).complains("cannot write missing/tools.csv");
+    refused(&["tools", "--output", "missing/tools.csv"])
+        .complains("cannot write missing/tools.csv");
     refused(&["all"]).complains("--output");
     refused(&["captures", "--format", "csv"]).complains("JSON Lines");
     assert_eq!(sandbox.exported("snapshots", "snapshot").len(), 3);

@@ -72,8 +72,8 @@ fn captures_come_back_out_as_they_went_in() {
 
 #[test]
 fn endpoints_that_differ_only_in_a_key_stay_apart() {
-    let mut captures =
-        ["hunter2", "swordfish"].map(|key| empty("2026-07-30T02:00:00Z", &format!("{TIDES}?key={key}")));
+    let mut captures = ["hunter2", "swordfish"]
+        .map(|key| empty("2026-07-30T02:00:00Z", &format!("{TIDES}?key={key}")));
     captures[1]["tools"] = json!([tool("a", "", &[])]);
     let sandbox = Sandbox::holding(&captures);
     let shown = [format!("{TIDES}?key=REDACTED"), format!("{TIDES}?key=REDACTED-2")];
@@ -92,7 +92,8 @@ fn endpoints_that_differ_only_in_a_key_stay_apart() {
     assert_eq!([id(&shown[0]), id(&shown[1]), id(&format!("{TIDES}?key=swordfish"))], [1, 2, 2]);
     sandbox.run(["show", &shown[0]]).exits(0).complains(&shown[1]);
 
-    let again = |db| sandbox.run(["import", "all/captures.jsonl", "--format=json", "--db", db]).json();
+    let again =
+        |db| sandbox.run(["import", "all/captures.jsonl", "--format=json", "--db", db]).json();
     assert_eq!(again("census.db")["added"], 0);
     assert_eq!(again("other.db")["endpoints"], 2);
 }

@@ -3,13 +3,14 @@
 #[cfg(unix)]
 mod call;
 mod crawl;
-mod eval;
-mod grade;
 mod database;
+mod eval;
+mod eval;
 mod export;
+mod grade;
+mod grade;
 mod history;
 mod import;
-mod show;
 #[cfg(unix)]
 mod local;
 mod manual;
@@ -20,6 +21,7 @@ mod pinning;
 #[cfg(unix)]
 mod probe;
 mod rmcp;
+mod show;
 mod sources;
 #[cfg(unix)]
 mod stdio;

@@ -51,7 +51,9 @@ fn outages_and_auth_changes_are_told_once_each() {
     for (day, answer) in (1..).zip([200, 404, 404, 401, 200]) {
         status.store(answer, Ordering::Relaxed);
         let now = format!("--now=2026-08-0{day}T02:00:00Z");
-        sandbox.run(["crawl", "--from=list.txt", "--rate=0", "--allow-net", LOOPBACK, &now]).exits(0);
+        sandbox
+            .run(["crawl", "--from=list.txt", "--rate=0", "--allow-net", LOOPBACK, &now])
+            .exits(0);
     }
 
     let timeline = sandbox.run(["show", &url, "--format", "json"]).exits(0).json();
@@ -72,7 +74,8 @@ fn outages_and_auth_changes_are_told_once_each() {
 #[test]
 fn a_servers_text_cannot_drive_the_terminal() {
     let nasty = "\u{1b}]0;owned\u{7}\u{202e}";
-    let mut captures = [tides("07-30", "1", &[]), tides("07-31", nasty, &[tool(nasty, nasty, &[])])];
+    let mut captures =
+        [tides("07-30", "1", &[]), tides("07-31", nasty, &[tool(nasty, nasty, &[])])];
     captures[1]["name"] = nasty.into();
     let show = Sandbox::holding(&captures);
     let text = show.run(["show", TIDES]).exits(0).stdout;

@@ -51,7 +51,8 @@ fn a_real_history_gives_its_removed_tools_and_comes_back_whole() {
 fn frictionless_duckdb_and_pandas_read_every_format_alike() {
     let (fleet, sandbox) = (Fleet::new(), Sandbox::new());
     import(&sandbox, &real_history()[..3]);
-    let server = Mcp::new([json!({"name": "awkward", "description": AWKWARD}), json!({"name": "a"})]);
+    let server =
+        Mcp::new([json!({"name": "awkward", "description": AWKWARD}), json!({"name": "a"})]);
     let (open, guarded) = (fleet.serve(server.handler()), fleet.serve(|_| Reply::status(401)));
     sandbox.write("list.txt", [open.url("/mcp"), guarded.url("/mcp?key=hunter2")].join("\n"));
     let seed = u64::MAX.to_string();

@@ -1,10 +1,10 @@
 //! Tests against other people's software and data. `scripts/interop` installs it and runs them.
 
 mod capabilities;
+mod data;
 mod eval;
 mod grade;
 mod harness;
-mod data;
 mod local_servers;
 mod pinning;
 mod sdks;
