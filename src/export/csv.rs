@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
-use super::table::{Cell, Column, Sink};
+use super::table::{Cell, Column, Rows, Sink};
 use crate::text::escape;
 use crate::text::hidden::is_hidden;
 
@@ -28,7 +28,7 @@ impl<W: Write> CsvSink<W> {
     }
 }
 
-impl<W: Write> Sink for CsvSink<W> {
+impl<W: Write> Rows for CsvSink<W> {
     fn row(&mut self, cells: &[Cell<'_>]) -> io::Result<()> {
         self.record.clear();
         for cell in cells {
@@ -45,7 +45,9 @@ impl<W: Write> Sink for CsvSink<W> {
         }
         self.writer.write_byte_record(&self.record).map_err(cause)
     }
+}
 
+impl<W: Write> Sink for CsvSink<W> {
     fn finish(mut self: Box<Self>) -> io::Result<()> {
         self.writer.flush()
     }

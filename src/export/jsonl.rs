@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 
-use super::table::{Cell, Column, Sink};
+use super::table::{Cell, Column, Rows, Sink};
 
 pub struct JsonLinesSink<W: Write> {
     out: BufWriter<W>,
@@ -19,7 +19,7 @@ impl<W: Write> JsonLinesSink<W> {
     }
 }
 
-impl<W: Write> Sink for JsonLinesSink<W> {
+impl<W: Write> Rows for JsonLinesSink<W> {
     fn row(&mut self, cells: &[Cell<'_>]) -> io::Result<()> {
         let out = &mut self.out;
         for (key, cell) in self.keys.iter().zip(cells) {
@@ -36,7 +36,9 @@ impl<W: Write> Sink for JsonLinesSink<W> {
         }
         out.write_all(b"}\n")
     }
+}
 
+impl<W: Write> Sink for JsonLinesSink<W> {
     fn finish(mut self: Box<Self>) -> io::Result<()> {
         self.out.flush()
     }

@@ -5,6 +5,7 @@ mod csv;
 mod jsonl;
 pub mod package;
 mod parquet;
+mod relay;
 mod table;
 mod tables;
 
@@ -49,12 +50,11 @@ impl<'a> Extract<'a> {
         out: &mut (dyn Write + Send),
     ) -> Result<(), StoreError> {
         let columns = table.columns();
-        let mut sink: Box<dyn Sink> = match format {
+        let sink: Box<dyn Sink + Send> = match format {
             Format::Csv => Box::new(csv::CsvSink::new(columns, out)?),
             Format::Jsonl => Box::new(jsonl::JsonLinesSink::new(columns, out)),
             Format::Parquet => Box::new(parquet::ParquetSink::new(columns, out)?),
         };
-        table.write_rows(self, &mut *sink)?;
-        Ok(sink.finish()?)
+        relay::run(sink, columns.len(), |rows| table.write_rows(self, rows))
     }
 }

@@ -12,7 +12,7 @@ use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::Type;
 
-use super::table::{Cell, Column, Kind, Sink};
+use super::table::{Cell, Column, Kind, Rows, Sink};
 
 /// A row group ends at whichever of these it reaches first, and memory with it.
 const GROUP_ROWS: usize = 100_000;
@@ -64,7 +64,7 @@ impl<W: Write + Send> ParquetSink<W> {
     }
 }
 
-impl<W: Write + Send> Sink for ParquetSink<W> {
+impl<W: Write + Send> Rows for ParquetSink<W> {
     fn row(&mut self, cells: &[Cell<'_>]) -> io::Result<()> {
         let mut text_bytes = 0;
         for (buffer, cell) in self.columns.iter_mut().zip(cells) {
@@ -77,7 +77,9 @@ impl<W: Write + Send> Sink for ParquetSink<W> {
         }
         Ok(())
     }
+}
 
+impl<W: Write + Send> Sink for ParquetSink<W> {
     fn finish(mut self: Box<Self>) -> io::Result<()> {
         if self.rows > 0 {
             self.write_group().map_err(cause)?;
@@ -92,8 +94,7 @@ impl Buffer {
         self.present.push((!matches!(cell, Cell::Null)).into());
         match cell {
             Cell::Null => {}
-            Cell::Text(text) => self.push_text(text),
-            Cell::Json(text) => self.push_text(text),
+            Cell::Text(text) | Cell::Json(text) => self.push_text(text),
             Cell::Integer(number) => self.integers.push(*number),
             Cell::Unsigned(number) => self.integers.push(number.cast_signed()),
             Cell::Time(time) => self.integers.push(time.as_millisecond()),

@@ -31,20 +31,41 @@ pub struct Column {
     pub meaning: &'static str,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Cell<'a> {
+pub type Cell<'a> = Datum<Cow<'a, str>>;
+
+/// One value, with its text held as a `T`.
+#[derive(Debug)]
+pub enum Datum<T> {
     Null,
-    Text(Cow<'a, str>),
+    Text(T),
     Integer(i64),
     Unsigned(u64),
     Boolean(bool),
     Time(Timestamp),
-    Json(String),
+    Json(T),
 }
 
-/// Takes a table's rows one by one, and writes them in some format.
-pub trait Sink {
+impl<T> Datum<T> {
+    pub fn map_text<U>(&self, map: impl FnOnce(&T) -> U) -> Datum<U> {
+        match self {
+            Self::Null => Datum::Null,
+            Self::Text(text) => Datum::Text(map(text)),
+            Self::Json(text) => Datum::Json(map(text)),
+            Self::Integer(number) => Datum::Integer(*number),
+            Self::Unsigned(number) => Datum::Unsigned(*number),
+            Self::Boolean(truth) => Datum::Boolean(*truth),
+            Self::Time(time) => Datum::Time(*time),
+        }
+    }
+}
+
+/// Takes a table's rows one by one.
+pub trait Rows {
     fn row(&mut self, cells: &[Cell<'_>]) -> io::Result<()>;
+}
+
+/// Writes rows in some format.
+pub trait Sink: Rows {
     fn finish(self: Box<Self>) -> io::Result<()>;
 }
 
@@ -64,7 +85,7 @@ macro_rules! columns {
         ),+];
 
         fn write_row(
-            sink: &mut dyn $crate::export::table::Sink,
+            sink: &mut dyn $crate::export::table::Rows,
             $($argument: $type),+
         ) -> std::result::Result<(), $crate::store::StoreError> {
             Ok(sink.row(&[$($crate::export::table::Cell::from($value)),+])?)
@@ -77,7 +98,7 @@ pub(super) use columns;
 impl Cell<'_> {
     pub fn json(value: impl Serialize) -> Self {
         match serde_json::to_string(&value) {
-            Ok(text) if text != "null" => Self::Json(text),
+            Ok(text) if text != "null" => Self::Json(text.into()),
             _ => Self::Null,
         }
     }

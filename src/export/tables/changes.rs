@@ -3,13 +3,13 @@
 use super::Result;
 use crate::diff::{self, Diff};
 use crate::export::Extract;
-use crate::export::table::{Cell, Sink, columns};
+use crate::export::table::{Cell, Rows, columns};
 use crate::store::{self, Endpoint, SnapshotId, Step};
 
 /// How many diffs are in memory at once.
 const BATCH: usize = 256;
 
-pub fn write(extract: &Extract<'_>, sink: &mut dyn Sink) -> Result<()> {
+pub fn write(extract: &Extract<'_>, sink: &mut dyn Rows) -> Result<()> {
     let store = extract.store;
     for snapshot in &extract.finished {
         for lists in store.changes(snapshot.id, None)?.chunks(BATCH) {

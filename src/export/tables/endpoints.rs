@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::Result;
 use crate::export::Extract;
-use crate::export::table::{Cell, Sink, columns};
+use crate::export::table::{Cell, Rows, columns};
 use crate::model::{Contract, Platform, States, Verdict};
 use crate::store::{Endpoint, EndpointId, Visit};
 
@@ -29,7 +29,7 @@ struct Last {
     tools: Option<u32>,
 }
 
-pub fn write(extract: &Extract<'_>, sink: &mut dyn Sink) -> Result<()> {
+pub fn write(extract: &Extract<'_>, sink: &mut dyn Rows) -> Result<()> {
     let store = extract.store;
     let mut totals: BTreeMap<EndpointId, Totals> = BTreeMap::new();
     store.each_visit(&extract.finished, None, |visit| {

@@ -2,11 +2,11 @@
 
 use super::{Result, each_new_list};
 use crate::export::Extract;
-use crate::export::table::{Cell, Sink, columns};
+use crate::export::table::{Cell, Rows, columns};
 use crate::grade::{self, Category};
 use crate::store::{CatalogId, GradeSummary, Visit};
 
-pub fn write(extract: &Extract<'_>, sink: &mut dyn Sink) -> Result<()> {
+pub fn write(extract: &Extract<'_>, sink: &mut dyn Rows) -> Result<()> {
     each_new_list(extract, |visit, catalog| match extract.store.assessment(catalog)?.grade {
         Some(grade) => write_row(sink, visit, catalog, &grade),
         None => Ok(()),

@@ -10,7 +10,7 @@ mod tools;
 use std::collections::HashMap;
 
 use super::Extract;
-use super::table::{Column, Sink};
+use super::table::{Column, Rows};
 use crate::store::{CatalogId, StoreError, Visit};
 
 type Result<T> = std::result::Result<T, StoreError>;
@@ -71,7 +71,7 @@ impl Table {
         }
     }
 
-    pub(super) fn write_rows(self, extract: &Extract<'_>, sink: &mut dyn Sink) -> Result<()> {
+    pub(super) fn write_rows(self, extract: &Extract<'_>, sink: &mut dyn Rows) -> Result<()> {
         match self {
             Self::Snapshots => snapshots::write(extract, sink),
             Self::Endpoints => endpoints::write(extract, sink),

@@ -2,11 +2,11 @@
 
 use super::Result;
 use crate::export::Extract;
-use crate::export::table::{Cell, Sink, columns};
+use crate::export::table::{Cell, Rows, columns};
 use crate::model::Revision;
 use crate::store::Visit;
 
-pub fn write(extract: &Extract<'_>, sink: &mut dyn Sink) -> Result<()> {
+pub fn write(extract: &Extract<'_>, sink: &mut dyn Rows) -> Result<()> {
     extract.store.each_visit(&extract.finished, None, |visit| write_row(sink, visit))
 }
 

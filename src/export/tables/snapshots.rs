@@ -2,10 +2,10 @@
 
 use super::Result;
 use crate::export::Extract;
-use crate::export::table::{Cell, Sink, columns};
+use crate::export::table::{Cell, Rows, columns};
 use crate::store::Snapshot;
 
-pub fn write(extract: &Extract<'_>, sink: &mut dyn Sink) -> Result<()> {
+pub fn write(extract: &Extract<'_>, sink: &mut dyn Rows) -> Result<()> {
     extract.all.iter().try_for_each(|snapshot| write_row(sink, snapshot))
 }
 

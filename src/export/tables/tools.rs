@@ -4,13 +4,13 @@ use serde_json::Value;
 
 use super::{Result, each_new_list};
 use crate::export::Extract;
-use crate::export::table::{Cell, Sink, columns};
+use crate::export::table::{Cell, Rows, columns};
 use crate::json::{self, scan};
 use crate::model::Tool;
 use crate::store::{CatalogId, Visit};
 use crate::{capability, diff};
 
-pub fn write(extract: &Extract<'_>, sink: &mut dyn Sink) -> Result<()> {
+pub fn write(extract: &Extract<'_>, sink: &mut dyn Rows) -> Result<()> {
     each_new_list(extract, |visit, catalog| {
         let tools = extract.store.catalog(catalog)?.tools;
         (1..).zip(&tools).try_for_each(|(at, tool)| write_row(sink, visit, catalog, at, tool))
@@ -23,7 +23,7 @@ fn member<'a>(tool: &Tool, name: &str) -> Cell<'a> {
     scan::member(tool.bytes(), name)
         .filter(|bytes| json::is_valid(bytes))
         .and_then(|bytes| String::from_utf8(scan::compact(bytes)).ok())
-        .map_or_else(|| Cell::json(value), Cell::Json)
+        .map_or_else(|| Cell::json(value), |text| Cell::Json(text.into()))
 }
 
 columns! {
