@@ -31,9 +31,8 @@ pub fn run(
 ) -> Result<(), StoreError> {
     let (sender, receiver) = mpsc::sync_channel::<Batch>(BATCHES_IN_FLIGHT);
     let (produced, written) = thread::scope(|scope| {
-        let writer = scope.spawn(|| {
-            receiver.into_iter().try_for_each(|batch| batch.write_to(&mut *sink, width))
-        });
+        let writer = scope
+            .spawn(|| receiver.into_iter().try_for_each(|batch| batch.write_to(&mut *sink, width)));
         let mut relay = Relay { batch: Batch::default(), sender };
         let produced = produce(&mut relay).and_then(|()| Ok(relay.hand_over()?));
         drop(relay);
@@ -117,7 +116,9 @@ mod tests {
 
     #[test]
     fn the_writers_own_error_is_the_one_given() {
-        let Err(StoreError::Io(error)) = relay_into(&mut [0; 10][..]) else { panic!("no I/O error") };
+        let Err(StoreError::Io(error)) = relay_into(&mut [0; 10][..]) else {
+            panic!("no I/O error")
+        };
         assert_eq!(error.kind(), io::ErrorKind::WriteZero);
     }
 }

@@ -32,7 +32,7 @@ use std::fs::File;
 
 use rusqlite::{Connection, TransactionBehavior};
 
-pub use assessment::{Assessment, GradeSummary};
+pub use assessment::GradeSummary;
 pub use begin::{Pending, Prior};
 pub use doctor::{Checkup, Rebuilt};
 pub use endpoint::{Endpoint, ListedRun};
@@ -46,7 +46,7 @@ pub use record::Record;
 pub use snapshot::Snapshot;
 pub use sql::{CatalogId, EndpointId, EvidenceId, OutcomeId, SeriesId, SnapshotId};
 pub use verdict::{DiffSummary, Reading, Step};
-pub use visit::{Change, Shown, Visit};
+pub use visit::{Change, Visit};
 pub use window::{EndpointLabel, List, Roster};
 
 /// An open database.
