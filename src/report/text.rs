@@ -4,8 +4,9 @@ use anstyle::Style;
 
 use super::figures::ChangedServer;
 use super::page::wording::{self, count, plural};
-use super::page::{Bars, Block, Page, Servers, Table};
+use super::page::{Bars, Block, Brief, Column, Page, Servers, Table};
 use crate::render::{self, terminal};
+use crate::stats::Proportion;
 use crate::text::date::utc_day;
 use crate::text::escape;
 
@@ -79,13 +80,14 @@ impl Text {
     }
 
     fn bars_in_a_line(&mut self, bars: &Bars) {
-        let shown = &bars.rows[..bars.brief.min(bars.rows.len())];
-        if shown.is_empty() {
-            return;
-        }
-        let mut phrases: Vec<String> = (shown.iter())
-            .map(|bar| format!("{} {},", bar.label, wording::estimate(bar.share.estimate())))
-            .collect();
+        let (limit, figure): (usize, fn(Proportion) -> String) = match bars.brief {
+            Brief::Shares(0) => return,
+            Brief::Shares(limit) => (limit, |share| wording::estimate(share.estimate())),
+            Brief::Counts => (usize::MAX, |share| count(share.count)),
+        };
+        let shown = &bars.rows[..limit.min(bars.rows.len())];
+        let mut phrases: Vec<String> =
+            shown.iter().map(|bar| format!("{} {},", bar.label, figure(bar.share))).collect();
         let more = bars.rows.len() + bars.left_out - shown.len();
         phrases.extend((more > 0).then(|| format!("{} more,", count(more))));
         let mut sizes: Vec<String> = shown.iter().map(|bar| count(bar.share.n)).collect();
@@ -116,7 +118,9 @@ impl Text {
             self.lines.push(String::new());
         }
         for (at, row) in rows.iter().enumerate() {
-            let cells = row.iter().zip(&table.columns).zip(&widths);
+            let cells = row.iter().zip(&table.columns).zip(&widths).filter(|((_, column), _)| {
+                self.length == Length::Full || !matches!(column, Column::Detail(_))
+            });
             let cells = cells.map(|((cell, column), &width)| match column.is_figures() {
                 true => format!("{INDENT}{cell:>width$}"),
                 false => format!("{INDENT}{cell:width$}"),

@@ -18,6 +18,7 @@ mod nightly;
 mod pinning;
 #[cfg(unix)]
 mod probe;
+mod report;
 mod rmcp;
 mod show;
 mod sources;

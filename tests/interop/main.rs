@@ -7,6 +7,7 @@ mod grade;
 mod harness;
 mod local_servers;
 mod pinning;
+mod report;
 mod sdks;
 mod sources;
 #[allow(dead_code, reason = "shared with the `cli` tests, which use all of it")]

@@ -16,6 +16,7 @@ const MARKED_POINTS: usize = 45;
 #[template(path = "chart.html", whitespace = "minimize")]
 pub struct Chart<'a> {
     title: &'a str,
+    wide: bool,
     x_ticks: Vec<Tick>,
     y_ticks: Vec<Tick>,
     traces: Vec<Trace<'a>>,
@@ -56,6 +57,7 @@ impl<'a> Chart<'a> {
         let frame = Frame::around(plot);
         Self {
             title: plot.title,
+            wide: plot.axis == Axis::Age,
             x_ticks: frame.x_ticks(),
             y_ticks: frame.y_ticks(),
             traces: plot.curves.iter().map(|curve| frame.trace(curve)).collect(),
@@ -88,7 +90,7 @@ impl Frame {
 
     fn x_ticks(&self) -> Vec<Tick> {
         let span = self.last_day - self.first_day;
-        let step = round_step(span / 6.0).max(1.0);
+        let step = round_step(span / 7.0).max(1.0);
         let days = (0..=(span / step + 0.05) as u32).map(|n| self.first_day + f64::from(n) * step);
         let format = if span > 300.0 { "%b %Y" } else { "%-d %b" };
         let label = |day| match self.axis {

@@ -21,7 +21,7 @@ pub fn capabilities(report: &Report) -> Option<Section<'_>> {
         title: "What the tools can do",
         scope: wording::at_the_end(report),
         blocks: vec![
-            classes("Servers by class", &capabilities.servers).brief(4),
+            classes("Servers by class", &capabilities.servers).brief(2),
             classes("Tools by class", &capabilities.tools).brief(0),
             Block::Facts(vec![
                 ("Unclassified tools", share(capabilities.unclassified_tools)),
@@ -68,7 +68,7 @@ pub fn grades(report: &Report) -> Option<Section<'_>> {
     let left_out = grades.moved_left_out + grades.moved.len() - movers.rows.len();
     let blocks = vec![
         Block::Facts(facts),
-        Bars::new("Servers by grade", letters).brief(usize::MAX),
+        Block::Bars(Bars::new("Servers by grade", letters)),
         Bars::ranked("Commonest findings", &grades.findings, Tone::Warn).brief(1),
         Block::Table(Table { brief: 1, ..leaders }),
         Block::Table(Table { brief: 1, left_out, ..movers }),

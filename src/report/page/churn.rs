@@ -62,8 +62,8 @@ pub fn section(report: &Report) -> Option<Section<'_>> {
         blocks.extend([
             Block::Table(Table::new("", measure_columns(&[Words(""), Figures("n")]), rows)),
             Block::Aside(explanation(churn)),
-            verdicts("Servers by verdict", &churn.verdict_rates).brief(usize::MAX),
-            verdicts("Tools by verdict", &churn.tools.verdict_rates).brief(0),
+            Block::Bars(verdicts("Servers by verdict", &churn.verdict_rates)),
+            Block::Bars(verdicts("Tools by verdict", &churn.tools.verdict_rates)),
         ]);
     }
     if report.nights.len() > 2 {

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::Column::Words;
-use super::wording::{self, count, estimate, fraction, measure_columns, measure_row, share};
+use super::Column::{Detail, Figures, Words};
+use super::wording::{self, count, estimate, fraction, measure_row, share};
 use super::{Axis, Bars, Block, Curve, Plot, Section, Table, Tone};
 use crate::report::Report;
 use crate::report::figures::{ByMeasure, Dynamics, Measure};
@@ -36,13 +36,14 @@ pub fn section(report: &Report) -> Option<Section<'_>> {
     // Between two snapshots the rest says no more than the churn has.
     let brief = if report.nights.len() > 2 { usize::MAX } else { 0 };
     let rates = rates(dynamics);
-    let columns = || measure_columns(&[Words("")]);
+    let [hash, meaning, breaking] = Measure::ALL.map(Measure::label);
+    let columns = || [Words(""), Figures(hash), Detail(meaning), Figures(breaking)];
     let blocks = vec![
         Block::Facts(facts),
         Block::Plot(survival_plot(&dynamics.survival)),
         Block::Table(Table {
             brief: brief.min(2),
-            ..Table::new("Survival (Kaplan-Meier)", columns(), survival_rows(&dynamics.survival))
+            ..Table::new("Survival", columns(), survival_rows(&dynamics.survival))
         }),
         Block::Table(Table {
             brief,
@@ -53,7 +54,7 @@ pub fn section(report: &Report) -> Option<Section<'_>> {
              the endpoints of the first snapshot."
                 .to_owned(),
         ),
-        Bars::new("Listings", turnover.into_iter().filter(|(_, it, _)| it.count > 0)).brief(3),
+        Block::Bars(Bars::new("Listings", turnover.into_iter().filter(|(_, it, _)| it.count > 0))),
         Bars::new("Readable at the end", readable.into_iter().filter(|_| any_came)).brief(2),
     ];
     let scope = wording::over_the_window(report);
@@ -94,12 +95,12 @@ fn survival_rows(survival: &ByMeasure<Survival>) -> Vec<Vec<String>> {
     let ages: BTreeSet<u32> = MILESTONES.map(|age| age.min(oldest)).into();
     let events = |it: &Survival| fraction(Proportion::new(it.events, it.n));
     let median = |it: &Survival| it.median_days.map_or_else(|| "not reached".to_owned(), count);
-    let mut rows = vec![measure_row(&["Servers with a first one"], survival, events)];
+    let mut rows = vec![measure_row(&["Servers that had one"], survival, events)];
     rows.extend(ages.into_iter().rev().map(|age| {
-        let label = format!("Free of it after {}", wording::plural(age, "day"));
+        let label = format!("None after {}", wording::plural(age, "day"));
         measure_row(&[&label], survival, |it| estimate(it.at(age)))
     }));
-    rows.push(measure_row(&["Median days until it"], survival, median));
+    rows.push(measure_row(&["Median days to the first"], survival, median));
     rows
 }
 
@@ -111,6 +112,6 @@ fn survival_plot(survival: &ByMeasure<Survival>) -> Plot {
         let points = days.into_iter().filter_map(|day| Some((day.into(), survival.at(day)?)));
         Curve { label: measure.label().to_owned(), tone: measure.tone(), points: points.collect() }
     };
-    let title = "Servers still free of each kind of change, by days followed";
+    let title = "Servers with no change yet, by days followed (Kaplan-Meier)";
     Plot { title, axis: Axis::Age, curves: Measure::ALL.map(curve).into() }
 }

@@ -68,8 +68,15 @@ pub struct Bars {
     pub title: &'static str,
     pub rows: Vec<Bar>,
     pub left_out: usize,
-    /// How many rows the short text has.
-    pub brief: usize,
+    pub brief: Brief,
+}
+
+/// What the short text says of some bars.
+#[derive(Clone, Copy)]
+pub enum Brief {
+    /// This many of them, with their intervals.
+    Shares(usize),
+    Counts,
 }
 
 pub struct Bar {
@@ -94,6 +101,8 @@ pub struct Table {
 pub enum Column {
     Words(&'static str),
     Figures(&'static str),
+    /// Figures that the short text has no room for.
+    Detail(&'static str),
 }
 
 /// Shares over time.
@@ -188,7 +197,7 @@ impl Bars {
             share,
             tone,
         };
-        Self { title, rows: rows.map(bar).collect(), left_out: 0, brief: 2 }
+        Self { title, rows: rows.map(bar).collect(), left_out: 0, brief: Brief::Counts }
     }
 
     fn ranked(title: &'static str, ranking: &Ranking, tone: Tone) -> Self {
@@ -206,8 +215,8 @@ impl Bars {
         Table { left_out: self.left_out, ..table }
     }
 
-    fn brief<'a>(self, brief: usize) -> Block<'a> {
-        Block::Bars(Self { brief, ..self })
+    fn brief<'a>(self, shares: usize) -> Block<'a> {
+        Block::Bars(Self { brief: Brief::Shares(shares), ..self })
     }
 }
 
@@ -237,12 +246,12 @@ impl Servers<'_> {
 
 impl Column {
     pub fn name(self) -> &'static str {
-        let (Self::Words(name) | Self::Figures(name)) = self;
+        let (Self::Words(name) | Self::Figures(name) | Self::Detail(name)) = self;
         name
     }
 
     pub fn is_figures(self) -> bool {
-        matches!(self, Self::Figures(_))
+        !matches!(self, Self::Words(_))
     }
 }
 

@@ -1,9 +1,12 @@
 //! What a reader meets first, and last.
 
+use jiff::civil::Date;
+
 use super::wording::{self, count, fraction, plural};
 use super::{Tile, Tone};
 use crate::report::Report;
 use crate::stats::{Percent, Proportion};
+use crate::text::date::utc_day;
 
 const SERIES_NAMED: usize = 8;
 
@@ -17,35 +20,33 @@ pub fn scope(report: &Report) -> String {
 }
 
 pub fn headline(report: &Report) -> String {
-    let [from, to] = wording::ends(report);
+    let Some((from, to)) = report.from.zip(report.to) else {
+        return "There is nothing to report yet.".to_owned();
+    };
+    let when = period(utc_day(from.started_at), utc_day(to.started_at));
     let Some(churn) = &report.churn else {
-        return match report.standing.funnel.readable {
-            Proportion { n: 0, .. } => "There is nothing to report yet.".to_owned(),
-            readable => format!("{} endpoints gave their tool list on {to}.", fraction(readable)),
-        };
+        let readable = fraction(report.standing.funnel.readable);
+        return format!("{readable} endpoints gave their tool list {when}.");
     };
-    let changed = churn.rates.hash_changed.servers.count;
-    let broke = churn.rates.breaking.servers.count;
-    let when = match from == to {
-        true => format!("On {to}"),
-        false => format!("Between {from} and {to}"),
-    };
+    let changed = count(churn.rates.hash_changed.servers.count);
+    let changed = format!("{changed} changed a tool name or an input schema");
     let servers = plural(churn.comparable, "server");
-    match (churn.comparable, broke) {
-        (0, _) => {
-            format!("{when}, no server was readable in both the first snapshot and the last.")
+    match (churn.comparable, churn.rates.breaking.servers.count) {
+        (0, _) => format!("No server could be compared {when}."),
+        (_, 0) => format!("Of {servers}, {changed} {when}, and none is proved to have broken."),
+        (_, broke) => {
+            let whose = if broke == 1 { "its" } else { "their" };
+            format!("{} of {servers} broke {whose} contract {when}, and {changed}.", count(broke))
         }
-        (_, 0) => format!(
-            "{when}, {} of {servers} changed a tool name or an input schema, and none broke its \
-             contract.",
-            count(changed)
-        ),
-        _ => format!(
-            "{when}, {} of {servers} broke {} contract, and {} changed a tool name or an input schema.",
-            count(broke),
-            if broke == 1 { "its" } else { "their" },
-            count(changed)
-        ),
+    }
+}
+
+fn period(from: Date, to: Date) -> String {
+    const IN_FULL: &str = "%-d %B %Y";
+    let first = from.strftime(if from.year() == to.year() { "%-d %B" } else { IN_FULL });
+    match from == to {
+        true => format!("on {}", to.strftime(IN_FULL)),
+        false => format!("between {first} and {}", to.strftime(IN_FULL)),
     }
 }
 
@@ -65,7 +66,7 @@ pub fn notes(report: &Report) -> Vec<String> {
 pub fn tiles(report: &Report) -> Vec<Tile> {
     let tile = |label, share: Proportion, tone| {
         let estimate = share.estimate()?;
-        let detail = format!("{}; {}", fraction(share), estimate.interval());
+        let detail = format!("{} · {}", fraction(share), estimate.interval());
         Some(Tile { figure: Percent(estimate.rate).to_string(), label, detail, tone })
     };
     let rates = report.churn.as_ref().map(|churn| &churn.rates);

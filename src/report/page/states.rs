@@ -27,7 +27,7 @@ pub fn section(report: &Report) -> Option<Section<'_>> {
     let stages = [
         ("probed", funnel.probed, Tone::Muted),
         ("answered", funnel.up, Tone::Plain),
-        ("MCP, or presumed so", funnel.mcp, Tone::Plain),
+        ("MCP or presumed", funnel.mcp, Tone::Plain),
         ("shook hands", funnel.handshake, Tone::Plain),
         ("readable", funnel.readable, Tone::Good),
     ];
@@ -42,7 +42,7 @@ pub fn section(report: &Report) -> Option<Section<'_>> {
     let standing = &report.standing;
     let blocks = vec![
         Block::Facts(facts),
-        Bars::new("Funnel", stages).brief(usize::MAX),
+        Block::Bars(Bars::new("Funnel", stages)),
         Block::Plot(Plot {
             title: "The four states, night by night",
             axis: Axis::Calendar,
@@ -85,7 +85,7 @@ fn state<'a, S: Copy + Display>(
     rates: &BTreeMap<S, Proportion>,
     tone: impl Fn(S) -> Tone,
 ) -> Block<'a> {
-    Bars::new(title, rates.iter().map(|(&state, &share)| (state, share, tone(state)))).brief(0)
+    Block::Bars(Bars::new(title, rates.iter().map(|(&it, &share)| (it, share, tone(it)))))
 }
 
 /// The latest night comes first.
