@@ -86,11 +86,32 @@ impl Store {
         )
     }
 
-    /// The steps behind a snapshot's `contract` states: from each endpoint's previous list, in any
-    /// series, where that is another one.
-    pub fn steps_into(&self, snapshot: SnapshotId) -> Result<Vec<Step>> {
-        let sql = format!("SELECT {} FROM change_key WHERE snapshot_id = ?1", Step::COLUMNS);
-        self.connection.all(&sql, [snapshot], Step::from_row)
+    /// The endpoints whose list in a snapshot is another than their previous one, which `previous`
+    /// read. They are in order of id.
+    pub fn changed_since(
+        &self,
+        previous: Option<SnapshotId>,
+        snapshot: SnapshotId,
+    ) -> Result<Vec<EndpointId>> {
+        self.connection.all(
+            "SELECT endpoint_id FROM change WHERE snapshot_id = ?1 AND previous_snapshot_id = ?2
+             ORDER BY endpoint_id",
+            (snapshot, previous),
+            |row| row.get(0),
+        )
+    }
+
+    /// The rest of a snapshot's changes: those from a list that any other snapshot read.
+    pub fn other_steps(
+        &self,
+        previous: Option<SnapshotId>,
+        snapshot: SnapshotId,
+    ) -> Result<Vec<Step>> {
+        let sql = format!(
+            "SELECT {} FROM change_key WHERE snapshot_id = ?1 AND previous_snapshot_id IS NOT ?2",
+            Step::COLUMNS
+        );
+        self.connection.all(&sql, (snapshot, previous), Step::from_row)
     }
 
     /// How many endpoints gave their first complete list in a snapshot.

@@ -3,7 +3,7 @@
 use super::dynamics::{
     Cohort, Cohorts, Concentration, Listings, Recurrence, Reverted, SilentBreaks,
 };
-use super::night::{Cursor, Event, Move, Night, Source, Version};
+use super::night::{Cursor, Event, Move, Night, Source};
 use super::{ByMeasure, Dynamics, Measure};
 use crate::stats::{Lifetimes, Proportion};
 use crate::store::{List, Step};
@@ -15,7 +15,6 @@ pub struct History {
     /// By place in the roster. An endpoint has none until a snapshot selects it.
     tracks: Vec<Option<Track>>,
     recurrence: ByMeasure<Recurrence>,
-    silent_breaks: SilentBreaks,
     cohorts: Cohorts,
 }
 
@@ -64,7 +63,6 @@ impl History {
         Self {
             tracks: vec![None; source.roster.endpoints.len()],
             recurrence: ByMeasure::default(),
-            silent_breaks: SilentBreaks::default(),
             cohorts: Cohorts::default(),
         }
     }
@@ -108,12 +106,6 @@ impl History {
 
     /// Takes in the next night, and the events that came of its [`Self::moves`].
     pub fn advance(&mut self, night: &Night, events: &[Event]) {
-        for event in events.iter().filter(|event| Measure::Breaking.counts(&event.diff)) {
-            match event.version {
-                Version::Absent => self.silent_breaks.unversioned += 1,
-                version => self.silent_breaks.share.record(version == Version::Kept),
-            }
-        }
         let mut events = Cursor::new(events, |event| event.moved.place);
         for row in &night.rows {
             let track = self.tracks[row.place]
@@ -145,7 +137,13 @@ impl History {
     }
 
     /// Sums the window up. `events` are those between its two ends.
-    pub fn dynamics(self, first: &Night, last: &Night, events: &[Event]) -> Dynamics {
+    pub fn dynamics(
+        self,
+        first: &Night,
+        last: &Night,
+        events: &[Event],
+        silent_breaks: SilentBreaks,
+    ) -> Dynamics {
         let tracks = || self.tracks.iter().flatten();
         let mut cohorts = self.cohorts;
         let mut listings = Listings::default();
@@ -180,7 +178,7 @@ impl History {
                 }
                 lifetimes.survival()
             }),
-            silent_breaks: self.silent_breaks,
+            silent_breaks,
             cohorts,
             listings,
         }

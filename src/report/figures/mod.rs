@@ -115,15 +115,11 @@ impl Report {
 
         let mut read = |snapshot: &Snapshot, previous: Option<&Night>| -> Result<Night> {
             let night = source.night(snapshot, report.nights.len())?;
-            let (contract_steps, moves) = (store.steps_into(snapshot.id)?, history.moves(&night));
-            let steps = contract_steps.iter().copied().chain(moves.iter().map(|it| it.step));
-            let summaries = source.summaries(steps)?;
-            let verdicts = contract_steps.iter().map(|step| summaries[step].verdict);
-            let standing = Standing::of(&source, snapshot, &night, verdicts)?;
-
-            let events = source.events(moves, &summaries)?;
+            let events = source.events(history.moves(&night))?;
             history.advance(&night, &events);
-            timeline.extend(&events);
+            timeline.extend(store, &events)?;
+            let verdicts = source.contract_verdicts(previous, &night, &events)?;
+            let standing = Standing::of(&source, snapshot, &night, &verdicts)?;
             let churn = previous.map(|old| Churn::between(&source, &history, old, &night, &events));
             report.nights.push(NightFigures { moment: Moment::of(snapshot), standing, churn });
             Ok(night)
@@ -135,11 +131,9 @@ impl Report {
         }
 
         if let Some(last) = &latest {
-            let moves = history.moves_between(&first, last);
-            let summaries = source.summaries(moves.iter().map(|it| it.step))?;
-            let events = source.events(moves, &summaries)?;
+            let events = source.events(history.moves_between(&first, last))?;
             report.churn = Some(Churn::between(&source, &history, &first, last, &events));
-            report.dynamics = Some(history.dynamics(&first, last, &events));
+            report.dynamics = Some(history.dynamics(&first, last, &events, timeline.silent));
             (report.servers, report.servers_left_out) = servers::list(store, &events, limit)?;
             (report.breaks, report.breaks_left_out) = timeline.list(store)?;
         }

@@ -1,9 +1,7 @@
 //! Snapshots as flat arrays, and the changes between them.
 
-use std::collections::HashMap;
-
 use super::{Moment, Result};
-use crate::model::{Outcome, Transport};
+use crate::model::{Outcome, Transport, Verdict};
 use crate::store::{
     DiffSummary, EndpointId, List, OutcomeId, Roster, Snapshot, Step, Store, StoreError,
 };
@@ -59,16 +57,6 @@ pub struct Event {
     pub endpoint: EndpointId,
     pub moved: Move,
     pub diff: DiffSummary,
-    pub version: Version,
-}
-
-/// What became of the version that the server gives itself.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Version {
-    Kept,
-    Moved,
-    /// It gave none, before or after.
-    Absent,
 }
 
 impl<'a> Source<'a> {
@@ -118,36 +106,26 @@ impl<'a> Source<'a> {
         self.roster.endpoints[place].1
     }
 
-    pub fn summaries(
-        &self,
-        steps: impl Iterator<Item = Step>,
-    ) -> Result<HashMap<Step, DiffSummary>> {
-        let mut steps: Vec<Step> = steps.collect();
-        // The order of the table of verdicts, so that its pages are read once.
-        steps.sort_unstable_by_key(|Step { old, new }| (new.catalog, old.catalog, new.observed_at));
-        steps.dedup();
-        let summaries = self.store.diff_summaries(&steps)?;
-        Ok(steps.into_iter().zip(summaries).collect())
+    pub fn events(&self, moves: Vec<Move>) -> Result<Vec<Event>> {
+        let steps: Vec<Step> = moves.iter().map(|moved| moved.step).collect();
+        let event =
+            |(moved, diff): (Move, _)| Event { endpoint: self.endpoint(moved.place), moved, diff };
+        Ok(moves.into_iter().zip(self.store.diff_summaries(&steps)?).map(event).collect())
     }
 
-    pub fn events(
+    /// The verdicts behind a night's `contract` states, for the lists that are not the same as their
+    /// endpoint's previous one in any series. Most are among the night's own events.
+    pub fn contract_verdicts(
         &self,
-        moves: Vec<Move>,
-        summaries: &HashMap<Step, DiffSummary>,
-    ) -> Result<Vec<Event>> {
-        let event = |moved: Move| {
-            let old = self.store.server_version(&moved.old)?;
-            let kept = moved.old.handshake == moved.new.handshake
-                || old == self.store.server_version(&moved.new)?;
-            let version = match old {
-                _ if !kept => Version::Moved,
-                Some(_) => Version::Kept,
-                None => Version::Absent,
-            };
-            let (endpoint, diff) = (self.endpoint(moved.place), summaries[&moved.step]);
-            Ok(Event { endpoint, moved, diff, version })
-        };
-        moves.into_iter().map(event).collect()
+        previous: Option<&Night>,
+        night: &Night,
+        events: &[Event],
+    ) -> Result<Vec<Verdict>> {
+        let (previous, snapshot) = (previous.map(|it| it.moment.snapshot), night.moment.snapshot);
+        let overnight = self.store.changed_since(previous, snapshot)?;
+        let others = self.store.diff_summaries(&self.store.other_steps(previous, snapshot)?)?;
+        let known = events.iter().filter(|event| overnight.binary_search(&event.endpoint).is_ok());
+        Ok(known.map(|event| &event.diff).chain(&others).map(|diff| diff.verdict).collect())
     }
 }
 

@@ -7,7 +7,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::Result;
-use super::night::{Event, Version};
+use super::dynamics::SilentBreaks;
+use super::night::Event;
 use crate::diff::{Change, Diff};
 use crate::model::Verdict;
 use crate::store::{EndpointLabel, SnapshotId, Step, Store};
@@ -36,42 +37,53 @@ impl ChangedServer {
     }
 }
 
-fn is_silent_schema_change(event: &Event) -> bool {
-    event.diff.schemas_changed > 0 && event.version != Version::Moved
+/// The versions that the server gave itself before and after.
+fn versions(store: &Store, event: &Event) -> Result<[Option<String>; 2]> {
+    Ok([store.server_version(&event.moved.old)?, store.server_version(&event.moved.new)?])
 }
 
 /// Up to `limit` servers that broke and as many that did not, and how many were left out.
 pub fn list(store: &Store, events: &[Event], limit: usize) -> Result<(Vec<ChangedServer>, usize)> {
-    let mut changed: Vec<&Event> =
-        events.iter().filter(|event| event.diff.verdict != Verdict::Unchanged).collect();
-    changed.sort_by_key(|event| Reverse((event.diff.verdict, is_silent_schema_change(event))));
-    let breaks = changed.partition_point(|event| event.diff.verdict == Verdict::Breaking);
+    let mut changed = Vec::new();
+    for event in events.iter().filter(|event| event.diff.verdict != Verdict::Unchanged) {
+        let is_silent_schema_change = event.diff.schemas_changed > 0
+            && versions(store, event).map(|[old, new]| old == new)?;
+        changed.push((event, is_silent_schema_change));
+    }
+    changed.sort_by_key(|&(event, silent)| Reverse((event.diff.verdict, silent)));
+    let breaks = changed.partition_point(|(event, _)| event.diff.verdict == Verdict::Breaking);
     let (broken, others) = changed.split_at(breaks);
-    let mut shown: Vec<&Event> =
-        broken.iter().take(limit).chain(others.iter().take(limit)).copied().collect();
-    shown.sort_by_key(|event| !is_silent_schema_change(event));
+    let mut shown: Vec<_> = broken.iter().take(limit).chain(others.iter().take(limit)).collect();
+    shown.sort_by_key(|(_, silent)| !silent);
+    let shown: Vec<&Event> = shown.into_iter().map(|&(event, _)| event).collect();
     Ok((load(store, &shown)?, changed.len() - shown.len()))
 }
 
-/// The latest breaks.
+/// Counts all breaks, and keeps the latest.
 pub struct Timeline {
     /// The latest first.
     breaks: VecDeque<Event>,
     seen: usize,
     limit: usize,
+    pub silent: SilentBreaks,
 }
 
 impl Timeline {
     pub fn new(limit: usize) -> Self {
-        Self { breaks: VecDeque::new(), seen: 0, limit }
+        Self { breaks: VecDeque::new(), seen: 0, limit, silent: SilentBreaks::default() }
     }
 
-    pub fn extend(&mut self, night: &[Event]) {
+    pub fn extend(&mut self, store: &Store, night: &[Event]) -> Result<()> {
         for event in night.iter().rev().filter(|event| event.diff.verdict == Verdict::Breaking) {
             self.breaks.push_front(*event);
             self.seen += 1;
+            match versions(store, event)? {
+                [None, None] => self.silent.unversioned += 1,
+                [old, new] => self.silent.share.record(old == new),
+            }
         }
         self.breaks.truncate(self.limit);
+        Ok(())
     }
 
     /// Each with its breaking changes only, and how many were left out.
@@ -86,15 +98,16 @@ impl Timeline {
 
 fn load(store: &Store, events: &[&Event]) -> Result<Vec<ChangedServer>> {
     let steps: Vec<Step> = events.iter().map(|event| event.moved.step).collect();
-    let server = |(Event { endpoint, moved, version, .. }, diff): (&Event, Diff)| {
+    let server = |(event @ Event { endpoint, moved, .. }, diff): (&Event, Diff)| {
+        let [old_version, new_version] = versions(store, event)?;
         Ok(ChangedServer {
             endpoint: store.endpoint_label(*endpoint)?,
             snapshot: moved.moment.snapshot,
             observed_at: moved.new.reading.observed_at,
             old_observed_at: moved.old.reading.observed_at,
-            old_version: store.server_version(&moved.old)?,
-            new_version: store.server_version(&moved.new)?,
-            silent: *version != Version::Moved,
+            silent: old_version == new_version,
+            old_version,
+            new_version,
             unstable: moved.unstable,
             diff,
         })

@@ -58,7 +58,7 @@ impl Standing {
         source: &Source,
         snapshot: &Snapshot,
         night: &Night,
-        verdicts: impl Iterator<Item = Verdict>,
+        verdicts: &[Verdict],
     ) -> Result<Self> {
         let mut states = States::default();
         let (mut revisions, mut wires) = (Tally::default(), Tally::default());
@@ -76,7 +76,7 @@ impl Standing {
 
         let selected = night.rows.len() as u64;
         let readable = night.rows.iter().filter(|row| row.list.is_some()).count() as u64;
-        verdicts.for_each(|verdict| states.contract.add(Contract::Compared(verdict), 1));
+        verdicts.iter().for_each(|&verdict| states.contract.add(Contract::Compared(verdict), 1));
         states.contract.add(Contract::Baseline, source.store.baselines(snapshot.id)?);
         let same = readable.saturating_sub(states.contract.total());
         states.contract.add(Contract::Compared(Verdict::Unchanged), same);
