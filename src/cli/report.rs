@@ -29,7 +29,7 @@ pub struct Args {
     #[arg(long)]
     full: bool,
     /// List at most this many each of: servers that broke, servers that changed otherwise, and
-    /// breaks by date [default: text 6, Markdown and --full 100, HTML 250, JSON 5000]
+    /// breaks by date [default: text 5, Markdown and --full 100, HTML 250, JSON 5000]
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
 }
@@ -50,7 +50,7 @@ pub fn run(args: &Args, global: &Global) -> CommandResult {
     let format = args.format.or_else(by_extension).unwrap_or(Format::Text);
     let length = if args.full { Length::Full } else { Length::Brief };
     let limit = args.limit.unwrap_or(match format {
-        Format::Text if length == Length::Brief => 6,
+        Format::Text if length == Length::Brief => 5,
         Format::Text | Format::Markdown => 100,
         Format::Html => 250,
         Format::Json => 5000,

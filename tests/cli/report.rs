@@ -125,7 +125,7 @@ fn a_long_list_is_cut_and_says_so() {
         text.starts_with("40 of 60 servers broke their contract between 1 July and 9"),
         "{text}"
     );
-    assert!(text.contains("Left out: 48 more changed servers"), "{text}");
+    assert!(text.contains("Left out: 50 more changed servers"), "{text}");
     assert!(text.lines().count() <= 100, "{text}");
 
     let whole = report(&sandbox, "--format json").exits(0).json();

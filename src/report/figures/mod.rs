@@ -33,8 +33,7 @@ pub use tally::{Ranking, Tally};
 
 type Result<T> = std::result::Result<T, StoreError>;
 
-pub const PROOF: &str = "A break is proved against the contract: its witness was checked against \
-                         both schemas, and no tool was called.";
+const PROOF: &str = "Each proof is of the contract: a witness was checked against both schemas, and no call was made.";
 
 #[derive(Debug, Default, Serialize)]
 pub struct Report {

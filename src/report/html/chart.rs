@@ -4,11 +4,10 @@ use askama::Template;
 use jiff::Timestamp;
 
 use super::inert;
-use crate::report::page::{Axis, Curve, Plot, Tone};
+use crate::report::page::{Axis, Curve, Plot, SECONDS_A_DAY, Tone};
 use crate::stats::Estimate;
 use crate::text::date::utc_day;
 
-const SECONDS_A_DAY: f64 = 86_400.0;
 /// With more points than this, marks on them would only blot the line.
 const MARKED_POINTS: usize = 45;
 

@@ -31,7 +31,7 @@ struct Document<'a> {
 #[template(path = "bars.html", whitespace = "minimize")]
 struct BarChart<'a> {
     bars: &'a Bars,
-    /// The share at the full width.
+    /// The share at the full width. Small shares are magnified, and then have no track behind them.
     scale: f64,
 }
 
@@ -93,7 +93,8 @@ fn gist(server: &ChangedServer) -> String {
 impl<'a> BarChart<'a> {
     fn of(bars: &'a Bars) -> Self {
         let highs = bars.rows.iter().filter_map(|bar| bar.share.estimate()).map(|it| it.high);
-        Self { bars, scale: highs.fold(f64::MIN_POSITIVE, f64::max) }
+        let highest = highs.fold(f64::MIN_POSITIVE, f64::max);
+        Self { bars, scale: if highest > 0.4 { 1.0 } else { highest } }
     }
 
     fn along(&self, share: f64) -> String {

@@ -22,6 +22,8 @@ use crate::stats::{Estimate, Proportion};
 const CHANGES_A_LIST: usize = 2000;
 const FEWEST_CHANGES: usize = 5;
 
+pub const SECONDS_A_DAY: f64 = 86_400.0;
+
 pub struct Page<'a> {
     /// The series and the window.
     pub scope: String,
@@ -38,7 +40,8 @@ pub struct Page<'a> {
 pub struct Tile {
     pub figure: String,
     pub label: &'static str,
-    pub detail: String,
+    pub fraction: String,
+    pub interval: String,
     pub tone: Tone,
 }
 

@@ -66,8 +66,8 @@ pub fn notes(report: &Report) -> Vec<String> {
 pub fn tiles(report: &Report) -> Vec<Tile> {
     let tile = |label, share: Proportion, tone| {
         let estimate = share.estimate()?;
-        let detail = format!("{} · {}", fraction(share), estimate.interval());
-        Some(Tile { figure: Percent(estimate.rate).to_string(), label, detail, tone })
+        let (fraction, interval) = (fraction(share), estimate.interval());
+        Some(Tile { figure: Percent(estimate.rate).to_string(), label, fraction, interval, tone })
     };
     let rates = report.churn.as_ref().map(|churn| &churn.rates);
     let silent = report.dynamics.as_ref().map(|dynamics| dynamics.silent_breaks.share);

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use jiff::Timestamp;
 
-use super::{Column, Curve, Tone};
+use super::{Column, Curve, SECONDS_A_DAY, Tone};
 use crate::diff::Change;
 use crate::report::Report;
 use crate::report::figures::{ByMeasure, ChangedServer, Measure, NightFigures};
@@ -14,7 +14,6 @@ use crate::text::escape;
 
 const NAME_LIMIT: usize = 120;
 const VERSION_LIMIT: usize = 24;
-const SECONDS_A_DAY: f64 = 86_400.0;
 const NO_FIGURE: &str = "n/a";
 
 /// A whole number with its thousands set apart.
