@@ -72,7 +72,7 @@ impl History {
         let moves = night.rows.iter().filter_map(|row| {
             let new = row.list.as_ref()?;
             let (old, _) = self.tracks[row.place].as_ref()?.latest.as_ref()?;
-            (old.reading.catalog != new.reading.catalog).then(|| Move {
+            (old.reading.catalog != new.reading.catalog).then_some(Move {
                 place: row.place,
                 old: *old,
                 new: *new,
