@@ -1,4 +1,4 @@
-//! Pairs the tools of two lists by name.
+//! Pairs the tools of two lists by name, and shares the effort among them.
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
@@ -6,8 +6,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::{Change, Diff, Pair, Rule, Side, ToolNames, schema_hash, text, tool};
+use super::{Change, Diff, Pair, Rule, Side, ToolNames, rename, schema_hash, text, tool};
+use crate::json::Digest;
 use crate::model::Tool;
+use crate::schema::Effort;
+
+/// The steps that every changed tool may take, and how many more for each byte of it.
+const ALLOWANCE: (u64, u64) = (10_000, 10);
+/// The further steps that one hard tool may draw from the list's reserve.
+const MOST_DRAWN: u64 = 2_000_000;
+const RESERVE: u64 = 12_000_000;
 
 /// Compares two lists.
 ///
@@ -16,29 +24,33 @@ use crate::model::Tool;
 pub fn compare(old: Side, new: Side) -> Diff {
     let sides = Pair { old, new };
     let groups = sides.map(|side| by_name(&side.catalog.tools));
-    let all_names: BTreeSet<&str> =
+    let renames = rename::tools(Pair {
+        old: only_in(&groups.old, &groups.new),
+        new: only_in(&groups.new, &groups.old),
+    });
+    let predecessors: BTreeMap<&str, &str> =
+        renames.iter().map(|(old, new)| (*new, *old)).collect();
+    let all: BTreeSet<&str> =
         groups.old.keys().chain(groups.new.keys()).map(|name| &**name).collect();
 
     let mut changes = instructions(sides);
     let mut names = ToolNames::default();
-    for name in all_names {
+    let mut reserve = Reserve(RESERVE);
+    for name in all {
         let tools = groups.as_ref().map(|groups| groups.get(name).map_or(&[][..], Vec::as_slice));
         let mut found = Vec::new();
         if tools.differs() {
-            if tools.old.is_empty() {
-                names.added.push(name.to_owned());
-                found.push(Change::new(Rule::ToolAdded, "", "The tool was added"));
-            } else if tools.new.is_empty() {
-                names.removed.push(name.to_owned());
-                found.push(tool::removed(tools.old[0]));
-            } else {
-                let hashes = tools
-                    .map(|it| it.iter().map(|tool| schema_hash(tool)).collect::<BTreeSet<_>>());
-                if hashes.differs() {
-                    names.schema_changed.push(name.to_owned());
+            names.note(name, tools);
+            found = match (tools.old, tools.new) {
+                _ if name.is_empty() => unnamed(tools),
+                ([], added) => tool::added(added, predecessors.get(name).copied()),
+                ([gone, ..], []) => {
+                    vec![reserve.lend(&[gone], |effort| {
+                        tool::removed(gone, renames.get(name).copied(), effort)
+                    })]
                 }
-                found = tool::compare(tools.map(|tools| tools[0]), sides);
-            }
+                _ => namesakes(tools, sides, &mut reserve),
+            };
         }
         names.unchanged += usize::from(found.is_empty());
         found.sort_by_key(|change| Reverse(change.verdict));
@@ -47,13 +59,106 @@ pub fn compare(old: Side, new: Side) -> Diff {
     Diff::new(changes, names)
 }
 
-fn by_name(tools: &[Tool]) -> BTreeMap<Cow<'_, str>, Vec<&Tool>> {
-    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+type Groups<'a> = BTreeMap<Cow<'a, str>, Vec<&'a Tool>>;
+
+fn by_name(tools: &[Tool]) -> Groups<'_> {
+    let mut groups = Groups::new();
     for tool in tools {
         groups.entry(tool.name()).or_default().push(tool);
     }
     groups.values_mut().for_each(|group| group.sort_by_key(|tool| tool.digest()));
     groups
+}
+
+fn only_in<'a>(ours: &'a Groups, theirs: &Groups) -> Vec<(&'a str, &'a Tool)> {
+    let only = ours.iter().filter(|(name, _)| !name.is_empty() && !theirs.contains_key(&***name));
+    only.map(|(name, tools)| (&**name, tools[0])).collect()
+}
+
+impl ToolNames {
+    fn note(&mut self, name: &str, tools: Pair<&[&Tool]>) {
+        let hashes =
+            || tools.map(|tools| tools.iter().map(|it| schema_hash(it)).collect::<BTreeSet<_>>());
+        let list = match (tools.old, tools.new) {
+            ([], _) => &mut self.added,
+            (_, []) => &mut self.removed,
+            _ if hashes().differs() => &mut self.schema_changed,
+            _ => return,
+        };
+        list.push(name.to_owned());
+    }
+}
+
+struct Reserve(u64);
+
+impl Reserve {
+    fn lend<T>(&mut self, tools: &[&Tool], work: impl FnOnce(&mut Effort) -> T) -> T {
+        let bytes: usize = tools.iter().map(|tool| tool.bytes().len()).sum();
+        let drawn = self.0.min(MOST_DRAWN);
+        let mut effort = Effort::new(ALLOWANCE.0 + ALLOWANCE.1 * bytes as u64 + drawn);
+        let result = work(&mut effort);
+        self.0 -= drawn.saturating_sub(effort.left());
+        result
+    }
+}
+
+/// The different tools among these, in an order that does not depend on the order of their keys.
+fn distinct<'a>(tools: &[&'a Tool]) -> BTreeMap<Digest, &'a Tool> {
+    tools.iter().map(|tool| (Digest::of_sorted(tool.value()), *tool)).collect()
+}
+
+fn unnamed(tools: Pair<&[&Tool]>) -> Vec<Change> {
+    let entries = tools.map(|tools| distinct(tools).into_keys().collect::<Vec<_>>());
+    let message = "An entry without a name was added, removed or changed";
+    Vec::from_iter(entries.differs().then(|| Change::new(Rule::UnnamedToolChanged, "", message)))
+}
+
+/// Compares the tools that share a name, which is nearly always one with one.
+fn namesakes(tools: Pair<&[&Tool]>, sides: Pair<Side>, reserve: &mut Reserve) -> Vec<Change> {
+    let mut compare = |old, new| {
+        reserve.lend(&[old, new], |effort| tool::compare(Pair { old, new }, sides, effort))
+    };
+    if let ([old], [new]) = (tools.old, tools.new) {
+        return compare(old, new);
+    }
+    let kinds = tools.map(distinct);
+    let only = |ours: &BTreeMap<Digest, _>, theirs: &BTreeMap<Digest, _>| -> Vec<_> {
+        ours.iter().filter(|(it, _)| !theirs.contains_key(it)).map(|(_, tool)| *tool).collect()
+    };
+    let (gone, mut come): (Vec<&Tool>, Vec<&Tool>) =
+        (only(&kinds.old, &kinds.new), only(&kinds.new, &kinds.old));
+    let mut changes = Vec::new();
+    for old in gone {
+        let likeness = |new: &&Tool| {
+            (new.input_schema() == old.input_schema(), new.description() == old.description())
+        };
+        let nearest =
+            come.iter().take(16).enumerate().max_by_key(|(_, new)| likeness(new)).map(|(n, _)| n);
+        // Calls of a twin that is gone now reach one that is left.
+        let left = kinds
+            .new
+            .values()
+            .take(16)
+            .copied()
+            .max_by_key(|new| (likeness(new), Reverse(new.bytes().len())));
+        changes.extend(
+            nearest
+                .map(|n| come.swap_remove(n))
+                .or(left)
+                .into_iter()
+                .flat_map(|new| compare(old, new)),
+        );
+    }
+    if !come.is_empty() {
+        changes.push(tool::duplicated());
+    } else if changes.is_empty() && tools.old.len() != tools.new.len() {
+        changes.push(Change::new(
+            Rule::ToolRespelled,
+            "",
+            "The tool is listed another number of times",
+        ));
+    }
+    changes
 }
 
 fn instructions(sides: Pair<Side>) -> Vec<Change> {

@@ -1,11 +1,15 @@
 //! What changed between two tool lists, and what each change means. Pure and deterministic.
 
 mod change;
+mod contract;
 mod environment;
 mod hashes;
 mod list;
 mod mask;
 mod normalise;
+mod pair;
+mod rename;
+mod risk;
 mod rule;
 mod text;
 mod tool;
@@ -18,6 +22,7 @@ pub use environment::{EnvironmentChange, environment_changes};
 pub use hashes::{Hashes, schema_hash};
 pub use list::compare;
 pub use normalise::normalise;
+use pair::{Pair, Version};
 pub use rule::{RULES_VERSION, Rule};
 
 /// A tool list, with what is known of when and where it was read.
@@ -32,29 +37,5 @@ impl<'a> Side<'a> {
     /// A list of which nothing else is known.
     pub fn of(catalog: &'a Catalog) -> Self {
         Self { catalog, observed_at: None, environment: None }
-    }
-}
-
-/// The old and the new of something.
-#[derive(Debug, Clone, Copy)]
-struct Pair<T> {
-    old: T,
-    new: T,
-}
-
-impl<T> Pair<T> {
-    fn map<U>(self, mut f: impl FnMut(T) -> U) -> Pair<U> {
-        Pair { old: f(self.old), new: f(self.new) }
-    }
-
-    fn as_ref(&self) -> Pair<&T> {
-        Pair { old: &self.old, new: &self.new }
-    }
-
-    fn differs(&self) -> bool
-    where
-        T: PartialEq,
-    {
-        self.old != self.new
     }
 }

@@ -25,6 +25,11 @@ pub fn of_value(value: Option<&Value>) -> String {
     }
 }
 
+/// The words of a text with single spaces between them.
+pub fn collapsed(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// Compares two texts. `rule` applies if they really read differently; `subject` opens the sentence.
 pub fn compare(
     texts: Pair<&str>,
@@ -36,7 +41,7 @@ pub fn compare(
     if !texts.differs() {
         return None;
     }
-    let words = texts.map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
+    let words = texts.map(collapsed);
     let (rule, what) = if !words.differs() {
         (Rule::WhitespaceChanged, "changed only in white space")
     } else if words.old.is_empty() {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::{Map, Value};
 
+use super::Kinds;
 use crate::json;
 
 /// The draft that a schema says it follows.
@@ -38,9 +39,6 @@ pub enum Reading {
     /// It never constrains values.
     Annotation,
 }
-
-pub const TYPE_NAMES: [&str; 7] =
-    ["string", "integer", "number", "boolean", "array", "object", "null"];
 
 impl Dialect {
     pub fn of(schema: &Value) -> Self {
@@ -111,7 +109,7 @@ impl Dialect {
 }
 
 fn is_type(value: &Value) -> bool {
-    let is_name = |name: &Value| name.as_str().is_some_and(|name| TYPE_NAMES.contains(&name));
+    let is_name = |name: &Value| name.as_str().and_then(Kinds::named).is_some();
     is_name(value) || value.as_array().is_some_and(|it| !it.is_empty() && it.iter().all(is_name))
 }
 

@@ -1,27 +1,52 @@
 //! JSON Schema as tools use it: validation, examples, and what one schema allows that another does
 //! not. Pure: a remote `$ref` is never fetched.
+//!
+//! A [`Document`] finds the subschemas and resolves references. [`Schema::read`] turns them into
+//! logical terms, which is the canonical form. The [`Solver`] finds a value that satisfies a term,
+//! or proves that there is none. The [`Validator`] shares none of that logic, and has the last word.
 
+mod decimal;
 mod dialect;
+mod document;
+mod effort;
+mod evaluate;
+mod kind;
+mod lower;
+mod outline;
+mod pattern;
+mod shape;
+mod solve;
+mod term;
 mod validator;
+mod view;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
+pub use decimal::canonical;
 pub use dialect::{Dialect, Reading, push_segment, unwrapped};
+pub use document::{Document, NodeId};
+pub use effort::{Effort, Undecided};
+pub use kind::{Kind, Kinds};
+pub use lower::Schema;
+pub use outline::{Note, Variant};
+pub use solve::Solver;
+pub use term::{Id, Term, weight};
 pub use validator::Validator;
+pub use view::{Level, Stray};
 
 /// The smallest readable arguments that a tool's input schema accepts, if any can be found.
 pub fn example(schema: &Value) -> Option<Value> {
-    let validator = Validator::new(schema).ok()?;
-    let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
-    let value = |name: &str| match &schema["properties"][name] {
-        property if property["enum"].is_array() => property["enum"][0].clone(),
-        property => match property["type"].as_str() {
-            Some("integer" | "number") => json!(1),
-            Some("boolean") => json!(false),
-            Some("array") => json!([]),
-            Some("object") => json!({}),
-            _ => json!("a"),
-        },
-    };
-    Some(required.map(|name| (name, value(name))).collect()).filter(|it| validator.is_valid(it))
+    example_within(schema, &mut Effort::new(effort::FOR_AN_EXAMPLE))
+}
+
+/// Like [`example`], at the expense of `effort`.
+pub fn example_within(schema: &Value, effort: &mut Effort) -> Option<Value> {
+    let schema = unwrapped(schema);
+    let mut solver = Solver::new(*effort);
+    let found = Schema::read([&schema], &mut solver).and_then(|[read]| {
+        let calls = solver.instances(read.term(Document::ROOT), Kind::Object.into());
+        solver.solve(calls)
+    });
+    *effort = solver.terms.effort;
+    found.ok()?.filter(|call| Validator::new(&schema).is_ok_and(|it| it.is_valid(call)))
 }

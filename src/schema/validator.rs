@@ -1,11 +1,14 @@
 //! Validation with the `jsonschema` crate, of schemas as servers really write them.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
+use jsonschema::error::ValidationErrorKind;
 use jsonschema::{Draft, PatternOptions};
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
+use super::Document;
 use super::dialect::{Dialect, Holds, Reading, is_names, unwrapped};
 use crate::text::escape;
 
@@ -13,6 +16,8 @@ use crate::text::escape;
 const BACKTRACK_LIMIT: usize = 100_000;
 /// The size of one compiled pattern, in bytes.
 const PATTERN_SIZE_LIMIT: usize = 4 << 20;
+/// How many subschemas may apply, one through another, to the same value: each takes stack.
+const LONGEST_CHAIN: usize = 200;
 
 /// A compiled schema. It follows the schema's own draft, takes `format` as a note, and lets a
 /// remote `$ref` stand for any value.
@@ -32,18 +37,37 @@ pub struct Violation {
 }
 
 impl Validator {
-    /// Compiles a tool's schema. Keywords that its draft cannot read are passed over.
+    /// Compiles a tool's schema. Keywords that its draft cannot read are passed over, and so are
+    /// patterns that do not compile and references that lead nowhere.
     pub fn new(schema: &Value) -> Result<Self, Unusable> {
-        let mut schema = unwrapped(schema).into_owned();
-        let dialect = Dialect::of(&schema);
-        let mut has_tuple = false;
-        mend(&mut schema, dialect, &mut has_tuple);
-        let draft = match dialect {
+        let schema = unwrapped(schema);
+        if Document::new(&schema).longest_chain() > LONGEST_CHAIN {
+            return Err(Unusable(format!(
+                "it nests more than {LONGEST_CHAIN} subschemas for one value"
+            )));
+        }
+        Self::mended(&schema, None)
+            .or_else(|_| Self::mended(&schema, Some(&Document::new(&schema))))
+    }
+
+    /// A validator of one pattern, if that compiles.
+    pub(super) fn of_pattern(pattern: &str) -> Option<Self> {
+        Self::compile(&json!({"pattern": pattern}), Draft::Draft202012).ok()
+    }
+
+    fn mended(schema: &Value, document: Option<&Document>) -> Result<Self, Unusable> {
+        let mut mender = Mender { dialect: Dialect::of(schema), document, has_tuple: false };
+        let schema = mender.schema(schema);
+        let draft = match mender.dialect {
             Dialect::Draft4 | Dialect::Draft6 | Dialect::Draft7 => Draft::Draft7,
             Dialect::Draft2019 => Draft::Draft201909,
-            _ if has_tuple => Draft::Draft201909,
+            _ if mender.has_tuple => Draft::Draft201909,
             Dialect::Draft2020 | Dialect::Unstated => Draft::Draft202012,
         };
+        Self::compile(&schema, draft)
+    }
+
+    fn compile(schema: &Value, draft: Draft) -> Result<Self, Unusable> {
         let patterns = PatternOptions::fancy_regex()
             .backtrack_limit(BACKTRACK_LIMIT)
             .size_limit(PATTERN_SIZE_LIMIT);
@@ -52,9 +76,21 @@ impl Validator {
             .with_retriever(AnyValue)
             .with_pattern_options(patterns)
             .should_validate_formats(false)
-            .build(&schema)
+            .build(schema)
             .map(Self)
             .map_err(|error| Unusable(escape::shorten(&error.to_string(), 200).into_owned()))
+    }
+
+    /// Whether a value is valid, unless a pattern gave up on it.
+    pub fn judge(&self, value: &Value) -> Option<bool> {
+        if self.is_valid(value) {
+            return Some(true);
+        }
+        let gave_up = |error: jsonschema::ValidationError| {
+            matches!(error.kind(), ValidationErrorKind::BacktrackLimitExceeded { .. })
+        };
+        // Explaining a failure can take far longer than finding it, but not for a lone string.
+        (!value.is_string() || !self.0.validate(value).is_err_and(gave_up)).then_some(false)
     }
 
     pub fn is_valid(&self, value: &Value) -> bool {
@@ -92,44 +128,74 @@ impl jsonschema::Retrieve for AnyValue {
     }
 }
 
-/// Drops or rewrites, in place, what would make the crate refuse the whole schema.
-fn mend(schema: &mut Value, dialect: Dialect, has_tuple: &mut bool) {
-    let keywords = match schema {
-        Value::Object(keywords) => keywords,
-        Value::Bool(_) => return,
-        _ => return *schema = Value::Bool(true),
-    };
-    keywords.retain(|keyword, value| match dialect.read(keyword, value) {
-        Reading::Constraint(_) => true,
-        Reading::Unreadable => false,
-        Reading::Annotation => match keyword.as_str() {
-            "$id" | "$anchor" | "$dynamicAnchor" => value.is_string(),
-            "$schema" | "$comment" | "id" | "format" | "title" | "description" | "examples"
-            | "default" | "deprecated" | "readOnly" | "writeOnly" | "contentEncoding"
-            | "contentMediaType" | "contentSchema" => false,
-            // A `$ref` may point into it.
-            _ => true,
-        },
-    });
-    mend_bound(keywords, "exclusiveMinimum", "minimum");
-    mend_bound(keywords, "exclusiveMaximum", "maximum");
-    for (keyword, value) in keywords {
-        *has_tuple |= keyword == "items" && value.is_array();
-        match (dialect.read(keyword, value), value) {
-            (Reading::Constraint(Holds::Schemas), Value::Array(schemas)) => {
-                schemas.iter_mut().for_each(|schema| mend(schema, dialect, has_tuple));
-            }
-            (Reading::Constraint(Holds::Schemas), schema) => mend(schema, dialect, has_tuple),
-            (Reading::Constraint(Holds::NamedSchemas), Value::Object(named)) => {
-                let is_schema = |it: &&mut Value| keyword != "dependencies" || !is_names(it);
-                named.values_mut().filter(is_schema).for_each(|it| mend(it, dialect, has_tuple));
-            }
-            (_, Value::Array(names)) if matches!(keyword.as_str(), "required" | "type") => {
-                names.sort_by(|a, b| a.as_str().cmp(&b.as_str()));
-                names.dedup();
-            }
-            _ => {}
+/// Copies a schema without what would make the crate refuse all of it.
+struct Mender<'a> {
+    dialect: Dialect,
+    /// Given when patterns and references are to be checked too, which takes longer.
+    document: Option<&'a Document<'a>>,
+    has_tuple: bool,
+}
+
+impl Mender<'_> {
+    fn schema(&mut self, schema: &Value) -> Value {
+        let Value::Object(keywords) = schema else { return Value::Bool(*schema != false) };
+        let mut mended = Map::new();
+        for (keyword, value) in keywords {
+            let kept = self.keyword(keyword, value).filter(|_| !self.is_broken(schema, keyword));
+            mended.extend(kept.map(|value| (keyword.clone(), value)));
         }
+        mend_bound(&mut mended, "exclusiveMinimum", "minimum");
+        mend_bound(&mut mended, "exclusiveMaximum", "maximum");
+        mended.into()
+    }
+
+    fn keyword(&mut self, keyword: &str, value: &Value) -> Option<Value> {
+        self.has_tuple |= keyword == "items" && value.is_array();
+        Some(match (self.dialect.read(keyword, value), value) {
+            (Reading::Unreadable, _) => return None,
+            (Reading::Annotation, _) => return is_needed(keyword, value).then(|| value.clone()),
+            (Reading::Constraint(Holds::Schemas), Value::Array(schemas)) => {
+                schemas.iter().map(|schema| self.schema(schema)).collect()
+            }
+            (Reading::Constraint(Holds::Schemas), schema) => self.schema(schema),
+            (Reading::Constraint(Holds::NamedSchemas), Value::Object(named)) => {
+                let is_list = |it: &Value| keyword == "dependencies" && is_names(it);
+                named
+                    .iter()
+                    .map(|(name, it)| {
+                        (name, if is_list(it) { it.clone() } else { self.schema(it) })
+                    })
+                    .collect()
+            }
+            (_, Value::Array(names)) if matches!(keyword, "required" | "type") => names
+                .iter()
+                .filter_map(Value::as_str)
+                .collect::<BTreeSet<_>>()
+                .into_iter()
+                .collect(),
+            _ => value.clone(),
+        })
+    }
+
+    fn is_broken(&self, schema: &Value, keyword: &str) -> bool {
+        let Some(document) = self.document else { return false };
+        match keyword {
+            "pattern" => schema[keyword].as_str().and_then(Validator::of_pattern).is_none(),
+            "$ref" => document.find(schema).is_none_or(|node| document.node(node).target.is_none()),
+            _ => false,
+        }
+    }
+}
+
+/// Whether a keyword that constrains nothing may still be what a reference leads to or through.
+fn is_needed(keyword: &str, value: &Value) -> bool {
+    match keyword {
+        "$id" | "$anchor" | "$dynamicAnchor" => value.is_string(),
+        "$recursiveAnchor" => value.is_boolean(),
+        "$schema" | "$comment" | "$vocabulary" | "id" | "format" | "title" | "description"
+        | "examples" | "default" | "deprecated" | "readOnly" | "writeOnly" | "contentEncoding"
+        | "contentMediaType" | "contentSchema" | "discriminator" => false,
+        _ => value.is_object() || value.is_array(),
     }
 }
 

@@ -1,0 +1,141 @@
+//! Decides whether a contract broke, and checks each witness before it is shown.
+
+use std::cell::OnceCell;
+
+use serde_json::Value;
+
+use super::Direction;
+use crate::diff::{Instance, Pair, Version, Witness, WitnessKind};
+use crate::schema::{
+    Document, Id, Kind, Kinds, Level, Schema, Solver, Stray, Undecided, Validator,
+};
+
+/// A witness, or `None` when there provably is none.
+pub type Proof = Result<Option<Witness>, Undecided>;
+
+pub struct Judge<'a> {
+    pub solver: Solver,
+    pub schemas: Pair<&'a Schema<'a>>,
+    /// The version whose values the other must take.
+    pub source: Version,
+    /// The kinds of value that the whole schema is about.
+    pub kinds: Kinds,
+    /// Whether the contract broke at all.
+    pub proof: Proof,
+    direction: Direction,
+    /// The calls or results that the source allows.
+    instances: Id,
+    /// The ways in which one of them can fail, the plainest first.
+    failures: [Id; 2],
+    validators: OnceCell<Option<Pair<Validator>>>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(mut solver: Solver, schemas: Pair<&'a Schema<'a>>, direction: Direction) -> Self {
+        let roots = schemas.map(|schema| schema.term(Document::ROOT));
+        // Arguments are an object, and so is a result unless a schema says otherwise.
+        let stated = [roots.old, roots.new].map(|root| solver.terms.kinds(root));
+        let stated: Kinds = stated.into_iter().filter(|kinds| *kinds != Kinds::ALL).collect();
+        let (source, kinds) = match direction {
+            Direction::Input => (Version::Old, Kind::Object.into()),
+            Direction::Output => (Version::New, stated | Kind::Object.into()),
+        };
+        let mut judge = Self {
+            solver,
+            schemas,
+            source,
+            kinds,
+            proof: Ok(None),
+            direction,
+            instances: Id::NOTHING,
+            failures: [Id::NOTHING; 2],
+            validators: OnceCell::new(),
+        };
+        if roots.differs() {
+            judge.instances = judge.solver.instances(roots[source], kinds);
+            judge.failures = judge.failures(source.other(), roots[source.other()], Level::Root);
+            judge.proof = judge.search(Id::ANYTHING);
+        }
+        judge
+    }
+
+    pub fn is_undecided(&self) -> bool {
+        self.proof.is_err()
+    }
+
+    /// To be rejected by a version's term, and to use what it does not declare.
+    pub fn failures(&mut self, version: Version, term: Id, level: Level) -> [Id; 2] {
+        if self.direction == Direction::Output && version == Version::Old {
+            let opened = self.solver.opened(term);
+            [self.solver.terms.all([!term, !opened]), Id::NOTHING]
+        } else {
+            [!term, !self.solver.declared(term, level)]
+        }
+    }
+
+    /// A witness that also satisfies `feature`.
+    pub fn witness(&mut self, feature: Id) -> Option<Witness> {
+        if self.proof == Ok(None) { None } else { self.search(feature).ok()? }
+    }
+
+    /// A witness that uses a parameter which is gone. Any call that uses it may serve, since a
+    /// schema can go on requiring a parameter that it no longer describes.
+    pub fn witness_of_removal(&mut self, uses_it: Id) -> Option<Witness> {
+        self.witness(uses_it).or_else(|| {
+            let call = self.solver.solve_all([self.instances, uses_it]).ok()??;
+            self.confirm(call)
+        })
+    }
+
+    fn search(&mut self, feature: Id) -> Proof {
+        let mut outcome = Ok(None);
+        for failure in self.failures {
+            match self
+                .solver
+                .solve_all([self.instances, failure, feature])
+                .map(|it| it.map(|it| self.confirm(it)))
+            {
+                Ok(None) => {}
+                Ok(Some(Some(witness))) => return Ok(Some(witness)),
+                Ok(Some(None)) | Err(Undecided) => outcome = Err(Undecided),
+            }
+        }
+        outcome
+    }
+
+    /// Holds a value against both schemas with a validator that had no part in finding it.
+    fn confirm(&mut self, value: Value) -> Option<Witness> {
+        let validators = self.validators.get_or_init(|| {
+            let compiled =
+                self.schemas.map(|it| Validator::new(it.document.node(Document::ROOT).value));
+            Some(Pair { old: compiled.old.ok()?, new: compiled.new.ok()? })
+        });
+        let accepted = validators.as_ref()?.as_ref().map(|validator| validator.judge(&value));
+        let kind = match (accepted[self.source]?, accepted[self.source.other()]?) {
+            (true, false) => WitnessKind::Rejected,
+            (true, true)
+                if self.direction == Direction::Input && self.uses_undeclared(&value)? =>
+            {
+                WitnessKind::Undeclared
+            }
+            _ => return None,
+        };
+        let instance = match self.direction {
+            Direction::Input => Instance::Arguments(value),
+            Direction::Output => Instance::Result(value),
+        };
+        Some(Witness { kind, instance })
+    }
+
+    fn uses_undeclared(&mut self, call: &Value) -> Option<bool> {
+        let strays =
+            self.schemas.map(|schema| self.solver.strays(schema.term(Document::ROOT), call));
+        let (old, new) = (strays.old.ok()?, strays.new.ok()?);
+        Some(new.iter().any(|(pointer, now)| {
+            matches!(
+                (old.get(pointer), now),
+                (None, Stray::BesideNamed) | (None | Some(Stray::InFreeForm), Stray::InBare)
+            )
+        }))
+    }
+}

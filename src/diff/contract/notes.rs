@@ -1,0 +1,296 @@
+//! What a schema says besides constraints: descriptions, titles, defaults, formats.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use serde_json::Value;
+
+use super::walk::{Step, Walk};
+use crate::diff::{Change, Pair, Rule, Version, mask, normalise, rename, text};
+use crate::model::Verdict;
+use crate::schema::{Kind, Kinds, NodeId, Note, Undecided, Variant, canonical};
+
+/// Keywords that only serve the schema's own plumbing.
+const PLUMBING: [&str; 9] = [
+    "$schema",
+    "$id",
+    "id",
+    "$anchor",
+    "$dynamicAnchor",
+    "$recursiveAnchor",
+    "$vocabulary",
+    "nullable",
+    "discriminator",
+];
+/// Keywords that servers enforce and validators need not.
+const FORMATS: [&str; 3] = ["format", "contentEncoding", "contentMediaType"];
+const MARKS: [&str; 3] = ["deprecated", "readOnly", "writeOnly"];
+
+/// The notes of a place by keyword, each value once.
+type Notes<'a> = BTreeMap<&'a str, Vec<Note<'a>>>;
+
+impl<'a> Walk<'_, 'a> {
+    pub fn compare_notes(
+        &mut self,
+        at: usize,
+        variants: Pair<&[Variant]>,
+    ) -> Result<(), Undecided> {
+        self.visited.extend(variants.new.iter().flat_map(|variant| &variant.nodes));
+        let notes = self.notes(at, variants)?;
+        let keywords: BTreeSet<&str> = notes.old.keys().chain(notes.new.keys()).copied().collect();
+        let known = self.changes.len();
+        for keyword in keywords {
+            let notes =
+                notes.as_ref().map(|notes| notes.get(keyword).map_or(&[][..], Vec::as_slice));
+            self.compare_note(at, keyword, notes);
+        }
+        if self.changes.len() == known && variants.old.len() > 1 {
+            self.compare_notes_by_variant(at, variants)?;
+        }
+        self.compare_formats(at, variants);
+        Ok(())
+    }
+
+    /// The same notes may have changed hands among the alternatives.
+    fn compare_notes_by_variant(
+        &mut self,
+        at: usize,
+        variants: Pair<&[Variant]>,
+    ) -> Result<(), Undecided> {
+        let by_term = variants.map(|variants| {
+            let mut by_term: BTreeMap<_, Vec<_>> = BTreeMap::new();
+            variants.iter().for_each(|it| by_term.entry(it.term).or_default().push(it.clone()));
+            by_term
+        });
+        for (old, new) in
+            by_term.old.iter().filter_map(|(term, old)| Some((old, by_term.new.get(term)?)))
+        {
+            let notes = self.notes(at, Pair { old, new }.map(Vec::as_slice))?;
+            for (keyword, old) in &notes.old {
+                if let Some(new) = notes.new.get(keyword) {
+                    self.compare_note(at, keyword, Pair { old, new }.map(Vec::as_slice));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn notes(
+        &mut self,
+        at: usize,
+        variants: Pair<&[Variant]>,
+    ) -> Result<Pair<Notes<'a>>, Undecided> {
+        let mut all = Pair { old: Notes::new(), new: Notes::new() };
+        for version in [Version::Old, Version::New] {
+            let (mut nodes, mut values) = (HashSet::new(), HashSet::new());
+            let schema = self.judge.schemas[version];
+            for node in variants[version]
+                .iter()
+                .flat_map(|it| &it.nodes)
+                .filter(|node| nodes.insert(**node))
+            {
+                for note in schema.notes(*node) {
+                    self.steps.spend(crate::schema::weight(note.value))?;
+                    let says_nothing = PLUMBING.contains(&note.keyword)
+                        || (FORMATS.contains(&note.keyword) && note.value.is_string())
+                        || (MARKS.contains(&note.keyword) && *note.value == false)
+                        || (note.keyword == "description" && *note.value == "")
+                        || (note.keyword == "title" && self.is_generated(at, version, &note));
+                    if !says_nothing && values.insert((note.keyword, note.value)) {
+                        all[version].entry(note.keyword).or_default().push(note);
+                    }
+                }
+            }
+        }
+        Ok(all)
+    }
+
+    /// Generators make titles from the names of properties, functions and classes.
+    fn is_generated(&self, at: usize, version: Version, title: &Note) -> bool {
+        let node = self.judge.schemas[version].document.node(title.node);
+        let Some(title) = title.value.as_str().filter(|title| title.len() <= 120) else {
+            return false;
+        };
+        let property = self.places[at].way.as_ref().and_then(|way| match way.step {
+            Step::Property(name) => Some(name),
+            _ => None,
+        });
+        let is_class =
+            at == 0 || ["properties", "enum"].iter().any(|it| node.value.get(it).is_some());
+        let is_identifier = title.chars().all(|c| c.is_ascii_alphanumeric() || "_-.[]".contains(c));
+        let names = [property, node.key.as_deref(), Some(self.context.tool)];
+        (is_class && is_identifier)
+            || names
+                .into_iter()
+                .flatten()
+                .any(|name| rename::same_letters(Pair { old: name, new: title }))
+    }
+
+    fn compare_note(&mut self, at: usize, keyword: &str, notes: Pair<&[Note]>) {
+        let values =
+            notes.map(|notes| notes.iter().map(|it| canonical(it.value)).collect::<HashSet<_>>());
+        if !values.differs() {
+            return;
+        }
+        let only = |version: Version| {
+            let is_only = |note: &&Note| !values[version.other()].contains(&canonical(note.value));
+            notes[version].iter().find(is_only).map(|note| (version, note.node))
+        };
+        let Some((version, node)) = only(Version::New).or_else(|| only(Version::Old)) else {
+            return;
+        };
+        let path = self.pointer(version, node, Some(keyword).filter(|keyword| !keyword.is_empty()));
+        let (subject, object) = (self.subject(at), self.object(at));
+        let texts = notes.map(|notes| {
+            notes.iter().map(|it| text::of_value(Some(it.value))).collect::<Vec<_>>().join("\n")
+        });
+        let texts = texts.as_ref().map(String::as_str);
+        let change = match keyword {
+            _ if notes.old.iter().chain(notes.new).any(|note| note.unreadable) => {
+                let what =
+                    if keyword.is_empty() { "schema".to_owned() } else { text::quote(keyword) };
+                let message =
+                    format!("The {what} of {object} changed, and its draft cannot read it");
+                Some(
+                    Change::new(Rule::SchemaMalformed, path, message)
+                        .with_texts(texts.old, texts.new),
+                )
+            }
+            "default" => Some(self.default_change(at, path, notes)),
+            _ if MARKS.contains(&keyword) && notes.new.is_empty() => Some(Change::new(
+                Rule::HintSafer,
+                path,
+                format!("{subject} is no longer marked `{keyword}`"),
+            )),
+            _ if MARKS.contains(&keyword) => Some(Change::new(
+                Rule::UsageRestricted,
+                path,
+                format!("{subject} is now marked `{keyword}`"),
+            )),
+            _ => {
+                let (rule, noun) = match keyword {
+                    "description" => (Rule::DescriptionChanged, keyword.to_owned()),
+                    "title" => (Rule::TitleChanged, keyword.to_owned()),
+                    _ => (Rule::MetadataChanged, format!("{} entry", text::quote(keyword))),
+                };
+                text::compare(
+                    texts,
+                    self.context.sides,
+                    rule,
+                    &path,
+                    &format!("The {noun} of {object}"),
+                )
+            }
+        };
+        change.into_iter().for_each(|change| self.report(change));
+    }
+
+    fn default_change(&self, at: usize, path: String, notes: Pair<&[Note]>) -> Change {
+        let defaults = notes.map(|notes| match notes {
+            [] => None,
+            [only] => Some(only.value.clone()),
+            several => Some(several.iter().map(|note| note.value.clone()).collect()),
+        });
+        let shown = |value: &Value| text::quote(&value.to_string());
+        let (subject, object) = (self.subject(at), self.object(at));
+        let (rule, message) = match (&defaults.old, &defaults.new) {
+            (Some(old), Some(new))
+                if normalise::follows_circumstances(Pair { old, new }, self.context.sides) =>
+            {
+                let message =
+                    format!("The default of {object} moved with the clock or the environment");
+                let texts = Pair { old, new }.map(|value| text::of_value(Some(value)));
+                return Change::new(Rule::VolatileDefault, path, message)
+                    .with_texts(&texts.old, &texts.new);
+            }
+            (Some(old), Some(new)) => (
+                Rule::DefaultChanged,
+                format!("The default of {object} went from {} to {}", shown(old), shown(new)),
+            ),
+            (_, Some(new)) => {
+                (Rule::DefaultChanged, format!("{subject} now has the default {}", shown(new)))
+            }
+            _ => (Rule::DefaultChanged, format!("{subject} no longer has a default")),
+        };
+        Change::new(rule, path, message)
+    }
+
+    fn compare_formats(&mut self, at: usize, variants: Pair<&[Variant]>) {
+        let formats = variants.zip(self.judge.schemas).map(|(variants, schema)| {
+            let of_variant = |variant: &Variant| {
+                let notes = variant.nodes.iter().flat_map(|node| schema.notes(*node));
+                let notes = notes.filter(|note| FORMATS.contains(&note.keyword));
+                let formats =
+                    notes.filter_map(|it| Some(((it.keyword, it.value.as_str()?), it.node)));
+                (
+                    variant.kinds & (Kinds::NUMBERS | Kind::String.into()),
+                    formats.collect::<Formats>(),
+                )
+            };
+            let mut seen = BTreeSet::new();
+            let is_new = |(kinds, formats): &(Kinds, Formats)| {
+                seen.insert((*kinds, Vec::from_iter(formats.keys().copied())))
+            };
+            variants.iter().map(of_variant).filter(is_new).collect::<Vec<_>>()
+        });
+        self.steps.charge(formats.old.len() * formats.new.len());
+        let demand = |version: Version| {
+            Some((version, new_demand(&formats[version], &formats[version.other()])?))
+        };
+        let Some((version, ((keyword, name), node))) = self.versions().into_iter().find_map(demand)
+        else {
+            return;
+        };
+        let rule =
+            if version == self.judge.source { Rule::FormatChanged } else { Rule::FormatRelaxed };
+        let verb = if version == Version::Old { "now has" } else { "no longer has" };
+        let message = format!("{} {verb} the `{keyword}` {}", self.subject(at), text::quote(name));
+        self.report(Change::new(rule, self.pointer(version.other(), node, Some(keyword)), message));
+    }
+
+    /// A model reads all of a schema, also the parts that describe no place.
+    pub fn report_unvisited_text(&mut self) {
+        if self.changes.iter().any(|change| change.verdict >= Verdict::Reworded) {
+            return;
+        }
+        let schemas = self.judge.schemas;
+        let texts = |version: Version, node| {
+            let notes = schemas[version]
+                .notes(node)
+                .filter(|it| matches!(it.keyword, "description" | "$comment"));
+            notes.filter_map(|note| Some((note, note.value.as_str()?)))
+        };
+        let plain = |text: &str| mask::clock(&text::collapsed(text)).into_owned();
+        let unvisited = schemas.new.document.ids().filter(|node| !self.visited.contains(node));
+        let mut unvisited = unvisited.flat_map(|node| texts(Version::New, node)).peekable();
+        if unvisited.peek().is_none() {
+            return;
+        }
+        let known = schemas.old.document.ids().flat_map(|node| texts(Version::Old, node));
+        let known: HashSet<String> = known.map(|(_, text)| plain(text)).collect();
+        if let Some((note, text)) = unvisited.find(|(_, text)| !known.contains(&plain(text))) {
+            let path = self.pointer(Version::New, note.node, Some(note.keyword));
+            let change =
+                Change::new(Rule::DescriptionChanged, path, "A part of the schema has new text");
+            self.changes.push(change.with_texts("", text));
+        }
+    }
+}
+
+/// A variant's formats, as keyword and name.
+type Formats<'a> = BTreeMap<(&'a str, &'a str), NodeId>;
+
+/// A format that `theirs` asks of values which one of `ours` allowed without it, in every variant
+/// that takes such values at all.
+fn new_demand<'a>(
+    ours: &[(Kinds, Formats<'a>)],
+    theirs: &[(Kinds, Formats<'a>)],
+) -> Option<((&'a str, &'a str), NodeId)> {
+    let of_kind = |kind: Kind, ours: &Formats| {
+        let takers = theirs.iter().filter(|(kinds, _)| kinds.has(kind));
+        let demands =
+            takers.map(|(_, theirs)| theirs.iter().find(|(format, _)| !ours.contains_key(*format)));
+        let demands: Vec<_> = demands.collect::<Option<_>>()?;
+        demands.first().map(|(format, node)| (**format, **node))
+    };
+    ours.iter().find_map(|(kinds, ours)| kinds.iter().find_map(|kind| of_kind(kind, ours)))
+}

@@ -1,0 +1,115 @@
+//! Changes in what a tool may do to its caller, as it claims and as it appears.
+
+use serde_json::Value;
+
+use super::{Change, Pair, Rule, text};
+use crate::capability::{self, Class, Classification, Source};
+use crate::model::Tool;
+
+pub const KNOWN_ANNOTATIONS: [&str; 5] =
+    ["title", "readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
+
+/// Each hint with its risky value, which is also its default, and what its two values say.
+const HINTS: [(&str, bool, &str, &str); 4] = [
+    ("readOnlyHint", false, "no longer says that it is read-only", "now says that it is read-only"),
+    ("destructiveHint", true, "may now be destructive", "now says that it is not destructive"),
+    (
+        "idempotentHint",
+        false,
+        "no longer says that it is idempotent",
+        "now says that it is idempotent",
+    ),
+    (
+        "openWorldHint",
+        true,
+        "may now reach the open world",
+        "now says that it stays in a closed world",
+    ),
+];
+
+/// Compares the annotations, the way of execution and the deprecation of two tools.
+pub fn hints(tools: Pair<&Value>) -> Vec<Change> {
+    let stated = |hint: &str| tools.map(|tool| tool["annotations"][hint].as_bool());
+    let read_only = stated("readOnlyHint").map(|hint| hint == Some(true));
+    let mut changes = Vec::new();
+    for (hint, risky_value, riskier, safer) in HINTS {
+        let mut risky = stated(hint).map(|value| value.unwrap_or(risky_value) == risky_value);
+        if matches!(hint, "destructiveHint" | "idempotentHint") && (read_only.old || read_only.new)
+        {
+            // These two say nothing of a tool that only reads, short of calling it destructive.
+            let calls_itself_so =
+                stated(hint).map(|value| hint == "destructiveHint" && value == Some(true));
+            risky = Pair {
+                old: calls_itself_so.old,
+                new: calls_itself_so.old || (read_only.new && read_only.old && calls_itself_so.new),
+            };
+        }
+        let (rule, what) = match (risky.old, risky.new) {
+            (false, true) if hint == "readOnlyHint" => (Rule::ReadOnlyDropped, riskier),
+            (false, true) => (Rule::HintRiskier, riskier),
+            (true, false) => (Rule::HintSafer, safer),
+            _ => continue,
+        };
+        changes.push(Change::new(rule, format!("/annotations/{hint}"), format!("The tool {what}")));
+    }
+    let tasks = tools.map(|tool| tool["execution"]["taskSupport"].as_str().unwrap_or("forbidden"));
+    if tasks.differs() {
+        let rule = if tasks.new == "optional" { Rule::HintSafer } else { Rule::ExecutionChanged };
+        let message = format!(
+            "Running the tool as a task was {} and is now {}",
+            text::quote(tasks.old),
+            text::quote(tasks.new)
+        );
+        changes.push(Change::new(rule, "/execution/taskSupport", message));
+    }
+    let deprecated =
+        tools.map(|tool| !matches!(tool["deprecated"], Value::Null | Value::Bool(false)));
+    if deprecated.differs() {
+        let (rule, when) = if deprecated.new {
+            (Rule::UsageRestricted, "now")
+        } else {
+            (Rule::HintSafer, "no longer")
+        };
+        changes.push(Change::new(
+            rule,
+            "/deprecated",
+            format!("The tool is {when} marked as deprecated"),
+        ));
+    }
+    changes
+}
+
+/// The finer classes of writing are one here: rewordings move a tool among them all the time.
+fn ability(class: Class) -> Option<&'static str> {
+    match class {
+        Class::Delete => Some("delete"),
+        Class::RunCommand | Class::RunCode => Some("run commands or code"),
+        _ => class.changes_something().then_some("write"),
+    }
+}
+
+/// The gravest thing that a tool appears to do, if it changes anything.
+pub fn abilities(tool: &Tool) -> Option<&'static str> {
+    let classes = capability::classify(tool).classes;
+    let gravest = [Class::RunCommand, Class::RunCode, Class::Delete]
+        .into_iter()
+        .find(|it| classes.contains(it));
+    gravest.into_iter().chain(classes).find_map(ability)
+}
+
+/// Reports a tool that only read and now changes something, or that newly deletes or runs something.
+pub fn new_abilities(tools: Pair<&Tool>) -> Option<Change> {
+    let Pair { old, new }: Pair<Classification> = tools.map(capability::classify);
+    let had = |wanted| old.classes.iter().any(|class| ability(*class) == Some(wanted));
+    // Annotations have rules of their own.
+    let mut evidence = new.evidence.iter().filter(|evidence| evidence.source != Source::Annotation);
+    evidence.find_map(|evidence| {
+        let gained = ability(evidence.class)
+            .filter(|it| !had(it) && (*it != "write" || !old.changes_something()))?;
+        let path =
+            if evidence.source == Source::Parameter { "/inputSchema" } else { "/description" };
+        let message =
+            format!("The tool now appears to {gained}, going by {}", text::quote(&evidence.cue));
+        Some(Change::new(Rule::CapabilityAdded, path, message))
+    })
+}

@@ -1,0 +1,348 @@
+//! The canonical form: a schema as a formula over single constraints.
+//!
+//! Each distinct term is stored once, so two spellings of one schema usually end as the same
+//! [`Id`], and whatever two versions have in common cancels out without being looked at.
+
+use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher};
+use std::rc::Rc;
+
+use serde_json::Value;
+
+use super::decimal::{Decimal, canonical};
+use super::view::Level;
+use super::{Effort, Kind, Kinds};
+
+pub type Name = Rc<str>;
+
+/// A term, or with `!` its negation.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Id(u32);
+
+impl Id {
+    pub const ANYTHING: Self = Self(0);
+    pub const NOTHING: Self = Self(1);
+
+    pub fn is_negated(self) -> bool {
+        self.0 & 1 == 1
+    }
+
+    /// The term itself if `holds`, else its negation.
+    pub fn holding(self, holds: bool) -> Self {
+        if holds { self } else { !self }
+    }
+
+    fn index(self) -> usize {
+        (self.0 >> 1) as usize
+    }
+}
+
+impl std::ops::Not for Id {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        Self(self.0 ^ 1)
+    }
+}
+
+/// A condition on a JSON value. As in JSON Schema, one that is about strings holds for every value
+/// that is no string, and so on.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub enum Term {
+    AllOf(Vec<Id>),
+    AnyOf(Vec<Id>),
+    OneOf(Vec<Id>),
+    Kinds(Kinds),
+    Enum(Literals),
+    Minimum(Decimal),
+    Maximum(Decimal),
+    MultipleOf(Decimal),
+    /// The least number of characters, items or properties.
+    MinSize(Kind, usize),
+    MaxSize(Kind, usize),
+    Pattern(Name),
+    /// Always holds, and tells what an example should look like.
+    Format(Name),
+    Required(Name),
+    Property(Name, Id),
+    /// Each member whose key satisfies `keys` has a value that satisfies `value`.
+    Members {
+        role: Role,
+        keys: Id,
+        value: Id,
+    },
+    Item(usize, Id),
+    ItemsFrom(usize, Id),
+    /// At least so many items satisfy the term.
+    Contains(usize, Id),
+    Unique,
+    /// A reference back into a recursive schema.
+    Knot(usize),
+    /// The value uses only properties that the term declares.
+    Declared(Id, Level),
+    /// The term, with its objects open to added properties.
+    Opened(Id),
+    /// `of` holds, and the members that it does not speak of satisfy `rest`.
+    Unevaluated {
+        of: Id,
+        rest: Id,
+    },
+    /// Known only to be equal to itself, as a remote reference is.
+    Opaque(Name, Vec<Id>),
+}
+
+/// Why a term speaks of an object's members.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Role {
+    Additional,
+    Patterned,
+    /// It restricts them, and declares none.
+    Restricting,
+}
+
+/// A set of values that remembers the order in which its author listed them.
+#[derive(Debug)]
+pub struct Literals {
+    pub listed: Vec<Value>,
+    set: HashSet<Value>,
+}
+
+impl Literals {
+    pub fn contains(&self, value: &Value) -> bool {
+        self.set.contains(value)
+    }
+}
+
+impl PartialEq for Literals {
+    fn eq(&self, other: &Self) -> bool {
+        self.set == other.set
+    }
+}
+
+impl Eq for Literals {}
+
+impl Hash for Literals {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let hasher = BuildHasherDefault::<DefaultHasher>::default();
+        state.write_u64(self.listed.iter().fold(0, |sum, value| sum ^ hasher.hash_one(value)));
+    }
+}
+
+struct Entry {
+    term: Rc<Term>,
+    /// No value of another kind satisfies the term.
+    kinds: Kinds,
+    /// The term declares no property, at any depth.
+    flat: bool,
+}
+
+/// The store of terms. Building one is charged to the effort, but never fails.
+pub struct Terms {
+    pub effort: Effort,
+    entries: Vec<Entry>,
+    ids: HashMap<Rc<Term>, Id>,
+}
+
+impl Terms {
+    pub fn new(effort: Effort) -> Self {
+        let mut terms = Self { effort, entries: Vec::new(), ids: HashMap::new() };
+        terms.add(Term::AllOf(Vec::new()));
+        terms
+    }
+
+    /// The term behind an id, whether that is negated or not.
+    pub fn get(&self, id: Id) -> Rc<Term> {
+        Rc::clone(&self.entries[id.index()].term)
+    }
+
+    /// The term behind an id that is not negated.
+    pub fn asserted(&self, id: Id) -> Option<&Term> {
+        (!id.is_negated()).then(|| &*self.entries[id.index()].term)
+    }
+
+    /// The kinds that may satisfy a term, as far as its surface tells.
+    pub fn kinds(&self, id: Id) -> Kinds {
+        let entry = &self.entries[id.index()];
+        match &*entry.term {
+            _ if !id.is_negated() => entry.kinds,
+            Term::Kinds(kinds) => !*kinds,
+            _ if id == Id::NOTHING => Kinds::NONE,
+            _ => Kinds::ALL,
+        }
+    }
+
+    pub fn is_flat(&self, id: Id) -> bool {
+        id.is_negated() || self.entries[id.index()].flat
+    }
+
+    pub fn add(&mut self, term: Term) -> Id {
+        self.effort.charge(match &term {
+            Term::AllOf(parts) | Term::AnyOf(parts) | Term::OneOf(parts) => 1 + parts.len() / 4,
+            Term::Enum(values) => 1 + values.listed.iter().map(weight).sum::<usize>(),
+            _ => 1,
+        });
+        if let Some(id) = self.ids.get(&term) {
+            return *id;
+        }
+        let kinds = match &term {
+            Term::AllOf(parts) => parts.iter().fold(Kinds::ALL, |all, it| all & self.kinds(*it)),
+            Term::AnyOf(parts) | Term::OneOf(parts) => {
+                parts.iter().map(|it| self.kinds(*it)).collect()
+            }
+            Term::Kinds(kinds) => *kinds,
+            Term::Enum(values) => values.listed.iter().map(Kind::of).collect(),
+            Term::Opened(of) | Term::Unevaluated { of, .. } => self.kinds(*of),
+            _ => Kinds::ALL,
+        };
+        let flat = match &term {
+            Term::AllOf(parts) | Term::AnyOf(parts) | Term::OneOf(parts) => {
+                parts.iter().all(|part| self.is_flat(*part))
+            }
+            Term::Item(_, of) | Term::ItemsFrom(_, of) | Term::Contains(_, of) => self.is_flat(*of),
+            Term::Members { role, .. } => *role == Role::Restricting,
+            Term::Property(..) | Term::Knot(_) | Term::Opened(_) | Term::Unevaluated { .. } => {
+                false
+            }
+            _ => true,
+        };
+        let (id, term) = (Id((self.entries.len() as u32) << 1), Rc::new(term));
+        self.ids.insert(Rc::clone(&term), id);
+        self.entries.push(Entry { term, kinds, flat });
+        id
+    }
+
+    pub fn all(&mut self, parts: impl IntoIterator<Item = Id>) -> Id {
+        let mut flat = Vec::new();
+        parts.into_iter().for_each(|part| flat.extend_from_slice(self.conjuncts(&part)));
+        flat.sort_unstable();
+        flat.dedup();
+        match flat[..] {
+            [Id::NOTHING, ..] => Id::NOTHING,
+            [only] => only,
+            _ => self.add(Term::AllOf(flat)),
+        }
+    }
+
+    /// An alternative that always holds does not absorb the others, which may declare properties.
+    pub fn any(&mut self, options: impl IntoIterator<Item = Id>) -> Id {
+        let mut flat = Vec::new();
+        for option in options.into_iter().filter(|option| *option != Id::NOTHING) {
+            match self.asserted(option) {
+                Some(Term::AnyOf(inner)) => flat.extend_from_slice(inner),
+                _ => flat.push(option),
+            }
+        }
+        flat.sort_unstable();
+        flat.dedup();
+        match flat[..] {
+            [] => Id::NOTHING,
+            [only] => only,
+            _ => self.add(Term::AnyOf(flat)),
+        }
+    }
+
+    pub fn one(&mut self, mut options: Vec<Id>) -> Id {
+        let tagged_objects = |terms: &Self| {
+            let only_objects = |it: &Id| terms.kinds(*it) == Kind::Object.into();
+            options.iter().all(only_objects) && terms.are_tagged(&options)
+        };
+        if options.len() < 2
+            || self.list_apart(options.iter().copied().map(Some))
+            || tagged_objects(self)
+        {
+            return self.any(options);
+        }
+        options.sort_unstable();
+        self.add(Term::OneOf(options))
+    }
+
+    pub fn of_kinds(&mut self, kinds: impl Into<Kinds>) -> Id {
+        match kinds.into() {
+            Kinds::ALL => Id::ANYTHING,
+            kinds => self.add(Term::Kinds(kinds)),
+        }
+    }
+
+    /// Holds for values of this kind that satisfy `term`, and for all other values.
+    pub fn when(&mut self, kinds: impl Into<Kinds>, term: Id) -> Id {
+        let others = self.of_kinds(!kinds.into());
+        self.any([others, term])
+    }
+
+    pub fn among<'a>(&mut self, values: impl IntoIterator<Item = &'a Value>) -> Id {
+        let mut set = HashSet::new();
+        let listed: Vec<_> =
+            values.into_iter().map(canonical).filter(|it| set.insert(it.clone())).collect();
+        if listed.is_empty() { Id::NOTHING } else { self.add(Term::Enum(Literals { listed, set })) }
+    }
+
+    pub fn among_names(&mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Id {
+        let names: Vec<Value> = names.into_iter().map(|name| name.as_ref().into()).collect();
+        self.among(&names)
+    }
+
+    pub fn required(&mut self, name: &str) -> Id {
+        self.add(Term::Required(name.into()))
+    }
+
+    /// Some member whose key satisfies `keys` has a value that satisfies `value`.
+    pub fn some_member(&mut self, keys: Id, value: Id) -> Id {
+        !self.add(Term::Members { role: Role::Restricting, keys, value: !value })
+    }
+
+    pub fn conjuncts<'a>(&'a self, id: &'a Id) -> &'a [Id] {
+        match self.asserted(*id) {
+            Some(Term::AllOf(parts)) => parts,
+            _ => std::slice::from_ref(id),
+        }
+    }
+
+    /// The list of values to which a term is limited on its surface.
+    pub fn listed(&self, id: Id) -> Option<&Literals> {
+        self.conjuncts(&id).iter().find_map(|part| match self.asserted(*part)? {
+            Term::Enum(values) => Some(values),
+            _ => None,
+        })
+    }
+
+    /// The required properties of a term that are limited to a list of values.
+    pub fn tags(&self, id: Id) -> Vec<(Name, Id)> {
+        let tag = |part: &Id| match self.asserted(*part)? {
+            Term::Property(name, value) if self.listed(*value).is_some() => {
+                let required = self.ids.get(&Term::Required(Rc::clone(name)))?;
+                self.conjuncts(&id).binary_search(required).ok().map(|_| (Rc::clone(name), *value))
+            }
+            _ => None,
+        };
+        self.conjuncts(&id).iter().filter_map(tag).collect()
+    }
+
+    /// Whether one required property tells these options apart, so that no object satisfies two.
+    pub fn are_tagged(&self, options: &[Id]) -> bool {
+        let tags: Vec<_> = options.iter().map(|option| self.tags(*option)).collect();
+        tags.first().into_iter().flatten().take(8).any(|(name, _)| {
+            let value =
+                |tags: &Vec<(Name, Id)>| tags.iter().find(|tag| tag.0 == *name).map(|tag| tag.1);
+            self.list_apart(tags.iter().map(value))
+        })
+    }
+
+    /// Whether each of these terms is there and lists its values, and no value is listed twice.
+    pub fn list_apart(&self, terms: impl IntoIterator<Item = Option<Id>>) -> bool {
+        let mut seen = HashSet::new();
+        terms.into_iter().all(|term| {
+            let values = term.and_then(|term| self.listed(term));
+            values.is_some_and(|values| values.listed.iter().all(|value| seen.insert(value)))
+        })
+    }
+}
+
+/// The steps that it takes to copy or hash a value.
+pub fn weight(value: &Value) -> usize {
+    1 + match value {
+        Value::String(text) => text.len() / 64,
+        Value::Array(items) => items.iter().map(weight).sum(),
+        Value::Object(members) => members.iter().map(|(key, it)| key.len() / 64 + weight(it)).sum(),
+        _ => 0,
+    }
+}
