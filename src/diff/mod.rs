@@ -11,6 +11,8 @@ mod pair;
 mod rename;
 mod risk;
 mod rule;
+#[cfg(test)]
+mod tests;
 mod text;
 mod tool;
 

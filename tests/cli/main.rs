@@ -4,6 +4,7 @@
 mod call;
 mod crawl;
 mod database;
+mod diff;
 mod eval;
 mod export;
 mod grade;

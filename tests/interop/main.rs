@@ -2,6 +2,7 @@
 
 mod capabilities;
 mod data;
+mod diff;
 mod eval;
 mod grade;
 mod harness;

@@ -31,7 +31,7 @@ pub struct Judge<'a> {
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(mut solver: Solver, schemas: Pair<&'a Schema<'a>>, direction: Direction) -> Self {
+    pub fn new(solver: Solver, schemas: Pair<&'a Schema<'a>>, direction: Direction) -> Self {
         let roots = schemas.map(|schema| schema.term(Document::ROOT));
         // Arguments are an object, and so is a result unless a schema says otherwise.
         let stated = [roots.old, roots.new].map(|root| solver.terms.kinds(root));

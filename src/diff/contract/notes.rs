@@ -227,7 +227,7 @@ impl<'a> Walk<'_, 'a> {
                 )
             };
             let mut seen = BTreeSet::new();
-            let is_new = |(kinds, formats): &(Kinds, Formats)| {
+            let is_new = |(kinds, formats): &(Kinds, Formats<'a>)| {
                 seen.insert((*kinds, Vec::from_iter(formats.keys().copied())))
             };
             variants.iter().map(of_variant).filter(is_new).collect::<Vec<_>>()

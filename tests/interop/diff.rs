@@ -1,0 +1,35 @@
+//! The diff engine on labelled cases and on real histories, checked by Python's `jsonschema`.
+
+use serde_json::Value;
+
+use crate::harness::{beside, python, shared, succeed};
+
+fn figures(data: &str) -> Value {
+    let mut script = python("analysis");
+    script.arg(beside("witnesses.py")).arg(env!("CARGO_BIN_EXE_census")).arg(shared(data));
+    let figures = succeed(&mut script).json();
+    assert_eq!(figures["faults"], serde_json::json!([]));
+    figures
+}
+
+#[track_caller]
+fn assert_nearly_all_decided(figures: &Value) {
+    let count = |name: &str| figures[name].as_u64().unwrap();
+    assert!(count("proved") > 100 && count("confirmed") == count("proved"), "{figures}");
+    assert!(count("undecided") * 50 <= count("proved"), "{figures}");
+}
+
+#[test]
+fn every_labelled_case_gets_an_acceptable_verdict() {
+    assert!(figures("diff-cases.jsonl")["diffs"].as_u64() >= Some(48));
+}
+
+#[test]
+fn every_witness_in_one_servers_history_is_confirmed() {
+    assert_nearly_all_decided(&figures("data/history.jsonl.gz"));
+}
+
+#[test]
+fn every_witness_between_releases_is_confirmed() {
+    assert_nearly_all_decided(&figures("catalogs"));
+}
