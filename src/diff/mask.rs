@@ -47,7 +47,7 @@ static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
     );
     // What is matched first and kept shields what it holds from the alternatives after it.
     let kept = format!(
-        r#"[a-z][a-z0-9+.-]*://[!#-;=?-~]+|[a-z0-9._+-]+@[a-z0-9.-]+|(?:^|[ \n\t("'`=])(?:~|\.{{1,2}}|[a-z]:)?[/\\][!#-;=?-~]+|(?:version|revision)[ :="'`]+(?:{day})"#
+        r#"://[!#-;=?-~]+|@[a-z0-9.-]+|(?:^|[ \n\t("'`=])(?:~|\.{{1,2}}|[a-z]:)?[/\\][!#-;=?-~]+|(?:version|revision)[ :="'`]+(?:{day})"#
     );
     let hex = "[0-9a-f]";
     regex(&format!(
@@ -81,7 +81,10 @@ pub fn clock(text: &str) -> Cow<'_, str> {
         let (before, after) = (&text[..whole.start()], &text[whole.end()..]);
         if let Some(label) = found.name("label") {
             format!("{}{DATE}", label.as_str())
-        } else if before.ends_with('/') || is_part_of_a_name(before, after) {
+        } else if before.ends_with('/')
+            || after.starts_with('@')
+            || is_part_of_a_name(before, after)
+        {
             whole.as_str().to_owned()
         } else if found.name("uuid").is_some() {
             UUID.to_owned()

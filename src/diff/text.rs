@@ -1,10 +1,12 @@
 //! Changes in what a model reads.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use serde_json::Value;
 
 use super::{Change, Pair, Rule, Side, mask};
+use crate::schema::push_segment;
 use crate::text::{escape, hidden};
 
 /// A name or a value, set off and cut to a length that fits a sentence.
@@ -74,25 +76,26 @@ pub fn hidden_characters(values: Pair<&Value>, path: &str) -> Option<Change> {
     });
     let before = |c| found.old.get(c).map_or(&[][..], Vec::as_slice);
     let (c, places) = found.new.iter().find(|(c, places)| places.len() > before(c).len())?;
-    let place = places.iter().find(|place| !before(c).contains(place)).or(places.first())?;
+    let known: BTreeSet<_> = before(c).iter().collect();
+    let place = places.iter().find(|place| !known.contains(place)).or(places.first())?;
     let message = format!("A text now holds hidden characters, such as U+{:04X}", u32::from(*c));
     Some(Change::new(Rule::HiddenCharacters, &**place, message))
 }
 
 /// Each hidden character, with the place of each of its occurrences.
-type Hidden = BTreeMap<char, Vec<std::rc::Rc<str>>>;
+type Hidden = BTreeMap<char, Vec<Rc<str>>>;
 
 fn find_hidden(value: &Value, path: &mut String, found: &mut Hidden) {
     fn note(text: &str, path: &str, found: &mut Hidden) {
         let mut place = None;
         for (_, c) in hidden::suspicious(text) {
             let place = place.get_or_insert_with(|| escape::shorten(path, 500).into());
-            found.entry(c).or_default().push(std::rc::Rc::clone(place));
+            found.entry(c).or_default().push(Rc::clone(place));
         }
     }
     let length = path.len();
     let mut enter = |key: &str, child: &Value, found: &mut Hidden| {
-        crate::schema::push_segment(path, key);
+        push_segment(path, key);
         note(key, path, found);
         find_hidden(child, path, found);
         path.truncate(length);

@@ -44,8 +44,12 @@ pub fn example_within(schema: &Value, effort: &mut Effort) -> Option<Value> {
     let schema = unwrapped(schema);
     let mut solver = Solver::new(*effort);
     let found = Schema::read([&schema], &mut solver).and_then(|[read]| {
-        let calls = solver.instances(read.term(Document::ROOT), Kind::Object.into());
-        solver.solve(calls)
+        let (root, object) = (read.term(Document::ROOT), solver.terms.of_kinds(Kind::Object));
+        let calls = solver.instances(root, Kind::Object.into());
+        match solver.solve(calls) {
+            Ok(None) | Err(Undecided) => solver.solve_all([root, object]),
+            found => found,
+        }
     });
     *effort = solver.terms.effort;
     found.ok()?.filter(|call| Validator::new(&schema).is_ok_and(|it| it.is_valid(call)))

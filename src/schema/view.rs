@@ -30,11 +30,8 @@ impl Solver {
     /// The values of these kinds that a schema accepts and that use only what it declares.
     pub fn instances(&mut self, schema: Id, kinds: Kinds) -> Id {
         let kinds = self.terms.of_kinds(kinds);
-        let (accepted, declared) =
-            (self.terms.all([schema, kinds]), self.declared(schema, Level::Root));
-        let instances = self.terms.all([accepted, declared]);
-        // A schema that demands properties and declares none must mean whatever it accepts.
-        if self.solve(instances) == Ok(None) { accepted } else { instances }
+        let declared = self.declared(schema, Level::Root);
+        self.terms.all([schema, kinds, declared])
     }
 
     pub fn declared(&mut self, schema: Id, level: Level) -> Id {

@@ -1,10 +1,12 @@
 //! Values that one version allows at a place and the other does not.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use super::walk::Walk;
 use crate::diff::{Change, Pair, Rule, Version, text};
-use crate::schema::{Id, Kind, Kinds, Variant};
+use crate::schema::{Id, Kind, Kinds, Undecided, Variant, weight};
 
 /// The side of a contract on which a gap lies.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -63,6 +65,10 @@ impl Walk<'_, '_> {
         if self.was_said(&change) || (is_break && self.judge.proof == Ok(None)) {
             return;
         }
+        let terms = &self.judge.solver.terms;
+        if self.steps.spend(terms.conjuncts(&self.places[at].terms[gap.version]).len()).is_err() {
+            return;
+        }
         let whole = self.whole_gap(at, gap.version);
         let values = self.judge.solver.terms.all([whole, gap.feature]);
         if !matches!(self.judge.solver.solve(values), Ok(Some(_))) {
@@ -111,7 +117,12 @@ impl Walk<'_, '_> {
     }
 
     /// Reports the types and the listed values that only one version allows.
-    pub fn compare_values(&mut self, at: usize, version: Version, variants: &[Variant]) {
+    pub fn compare_values(
+        &mut self,
+        at: usize,
+        version: Version,
+        variants: &[Variant],
+    ) -> Result<(), Undecided> {
         let terms = self.places[at].terms;
         let (ours, theirs) = (terms[version], terms[version.other()]);
         let solver = &mut self.judge.solver;
@@ -123,7 +134,13 @@ impl Walk<'_, '_> {
             lacking = lacking | if is_lacking { kind.into() } else { Kinds::NONE };
         }
         let lists = variants.iter().filter_map(|variant| solver.terms.listed(variant.term));
-        let mut values: Vec<Value> = lists.flat_map(|list| list.listed.clone()).collect();
+        let mut values = Vec::new();
+        for list in lists {
+            self.steps.spend(list.listed.iter().map(weight).sum())?;
+            values.extend_from_slice(&list.listed);
+        }
+        let mut seen = HashSet::new();
+        values.retain(|value| seen.insert(value.clone()));
         let is_all_listed = variants.iter().all(|it| solver.terms.listed(it.term).is_some());
         // Among listed values, which type they have is beside the point.
         if is_all_listed && solver.terms.listed(theirs).is_some() {
@@ -147,6 +164,7 @@ impl Walk<'_, '_> {
                 self.consider(at, Gap { version, facet, feature, path, message });
             }
         }
+        Ok(())
     }
 
     /// The pointer to a keyword if the place has it right there, and else to the place.
@@ -189,7 +207,7 @@ impl Walk<'_, '_> {
                 let message =
                     self.keyword_sentence(at, keyword, found.map(|it| it.map(|(_, value)| value)));
                 let terms = &mut self.judge.solver.terms;
-                let kinds = terms.of_kinds(kinds);
+                let kinds = terms.of_kinds(kinds & theirs.kinds);
                 let feature = terms.all([ours.term, kinds, !term]);
                 self.consider(at, Gap { version, facet, feature, path, message });
             }

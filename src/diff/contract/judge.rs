@@ -54,6 +54,12 @@ impl<'a> Judge<'a> {
         if roots.differs() {
             judge.instances = judge.solver.instances(roots[source], kinds);
             judge.failures = judge.failures(source.other(), roots[source.other()], Level::Root);
+            // A schema that demands properties and declares none can only mean whatever it accepts.
+            if judge.solver.solve(judge.instances) == Ok(None) {
+                let kinds = judge.solver.terms.of_kinds(kinds);
+                judge.instances = judge.solver.terms.all([roots[source], kinds]);
+                judge.failures[1] = Id::NOTHING;
+            }
             judge.proof = judge.search(Id::ANYTHING);
         }
         judge

@@ -79,8 +79,7 @@ impl<'a> Walk<'_, 'a> {
             let what = "no longer names any properties";
             self.report(self.context.direction.change(Rule::OutputSchemaDropped, what));
         }
-        self.compare_properties(at, objects, is_open.old);
-        Ok(())
+        self.compare_properties(at, objects, is_open.old)
     }
 
     fn compare_openness(
@@ -101,7 +100,12 @@ impl<'a> Walk<'_, 'a> {
         self.consider(at, Gap { version, facet: Facet::Other, feature, path, message });
     }
 
-    fn compare_properties(&mut self, at: usize, objects: Pair<&Object<'_, 'a>>, was_open: bool) {
+    fn compare_properties(
+        &mut self,
+        at: usize,
+        objects: Pair<&Object<'_, 'a>>,
+        was_open: bool,
+    ) -> Result<(), Undecided> {
         let only = |ours: &Object<'_, 'a>, theirs: &Object| -> BTreeSet<&'a str> {
             ours.properties
                 .keys()
@@ -114,6 +118,7 @@ impl<'a> Walk<'_, 'a> {
         let is_swap = removed.len() == 1 && added.len() == 1;
         let mut successors = BTreeSet::new();
         for name in &removed {
+            self.steps.spend(1)?;
             let is_like =
                 |new: &&str| self.looks_renamed(objects, Pair { old: name, new }, is_swap);
             let successor = added.iter().copied().take_while(|_| may_rename).find(is_like);
@@ -126,6 +131,7 @@ impl<'a> Walk<'_, 'a> {
             for (name, node) in
                 theirs.required.iter().filter(|(name, _)| !ours.required.contains_key(*name))
             {
+                self.steps.spend(1)?;
                 let is_news = version == self.judge.source
                     || !(removed.contains(name) || added.contains(name));
                 if is_news && !successors.contains(name) {
@@ -134,13 +140,16 @@ impl<'a> Walk<'_, 'a> {
             }
         }
         for name in added {
+            self.steps.spend(1)?;
             self.report_added(at, objects, name, was_open);
         }
+        Ok(())
     }
 
     /// The objects of a variant that satisfy a term.
     fn objects_with(&mut self, object: &Object, term: Id) -> Id {
         let terms = &mut self.judge.solver.terms;
+        self.steps.charge(terms.conjuncts(&object.variant.term).len());
         let kind = terms.of_kinds(Kind::Object);
         terms.all([object.variant.term, kind, term])
     }

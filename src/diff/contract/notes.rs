@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde_json::Value;
 
-use super::walk::{Step, Walk};
+use super::Direction;
+use super::walk::{Step, Walk, Way};
 use crate::diff::{Change, Pair, Rule, Version, mask, normalise, rename, text};
 use crate::model::Verdict;
-use crate::schema::{Kind, Kinds, NodeId, Note, Undecided, Variant, canonical};
+use crate::schema::{Kind, Kinds, NodeId, Note, Undecided, Variant, canonical, weight};
 
 /// Keywords that only serve the schema's own plumbing.
 const PLUMBING: [&str; 9] = [
@@ -89,7 +90,7 @@ impl<'a> Walk<'_, 'a> {
                 .filter(|node| nodes.insert(**node))
             {
                 for note in schema.notes(*node) {
-                    self.steps.spend(crate::schema::weight(note.value))?;
+                    self.steps.spend(weight(note.value))?;
                     let says_nothing = PLUMBING.contains(&note.keyword)
                         || (FORMATS.contains(&note.keyword) && note.value.is_string())
                         || (MARKS.contains(&note.keyword) && *note.value == false)
@@ -125,19 +126,22 @@ impl<'a> Walk<'_, 'a> {
                 .any(|name| rename::same_letters(Pair { old: name, new: title }))
     }
 
-    fn compare_note(&mut self, at: usize, keyword: &str, notes: Pair<&[Note]>) {
+    fn compare_note(&mut self, at: usize, keyword: &'a str, notes: Pair<&[Note]>) {
         let values =
             notes.map(|notes| notes.iter().map(|it| canonical(it.value)).collect::<HashSet<_>>());
         if !values.differs() {
             return;
         }
-        let only = |version: Version| {
+        let only = Pair { old: Version::Old, new: Version::New }.map(|version| {
             let is_only = |note: &&Note| !values[version.other()].contains(&canonical(note.value));
-            notes[version].iter().find(is_only).map(|note| (version, note.node))
-        };
-        let Some((version, node)) = only(Version::New).or_else(|| only(Version::Old)) else {
+            notes[version].iter().filter(is_only).map(|note| note.node).collect::<Vec<_>>()
+        });
+        let version = if only.new.is_empty() { Version::Old } else { Version::New };
+        let node = only[version][0];
+        let is_moot = keyword == "default" && notes.old.is_empty() && self.became_optional(at);
+        if is_moot || !self.noted.insert((keyword, [only.old, only.new])) {
             return;
-        };
+        }
         let path = self.pointer(version, node, Some(keyword).filter(|keyword| !keyword.is_empty()));
         let (subject, object) = (self.subject(at), self.object(at));
         let texts = notes.map(|notes| {
@@ -182,6 +186,18 @@ impl<'a> Walk<'_, 'a> {
             }
         };
         change.into_iter().for_each(|change| self.report(change));
+    }
+
+    /// No old call can leave out such a parameter, so none is touched by its first default.
+    fn became_optional(&mut self, at: usize) -> bool {
+        let Some(Way { from, variant, step: Step::Property(name) }) = self.places[at].way else {
+            return false;
+        };
+        let solver = &mut self.judge.solver;
+        let absent = !solver.terms.required(name);
+        self.context.direction == Direction::Input
+            && solver.terms.conjuncts(&variant).contains(&!absent)
+            && matches!(solver.solve_all([self.places[from].terms.new, absent]), Ok(Some(_)))
     }
 
     fn default_change(&self, at: usize, path: String, notes: Pair<&[Note]>) -> Change {

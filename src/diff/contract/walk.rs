@@ -52,6 +52,8 @@ pub struct Walk<'w, 'a> {
     pub changes: Vec<Change>,
     /// The nodes of the new version whose notes were compared.
     pub visited: HashSet<NodeId>,
+    /// The notes that were found changed, by keyword. Many places may share one definition.
+    pub noted: HashSet<(&'a str, [Vec<NodeId>; 2])>,
     /// The objects that took any properties and now name some.
     pub described: Vec<usize>,
     numbers: HashMap<[Vec<NodeId>; 2], usize>,
@@ -67,6 +69,7 @@ impl<'w, 'a> Walk<'w, 'a> {
             places: Vec::new(),
             changes: Vec::new(),
             visited: HashSet::new(),
+            noted: HashSet::new(),
             described: Vec::new(),
             numbers: HashMap::new(),
             said: HashSet::new(),
@@ -96,7 +99,7 @@ impl<'w, 'a> Walk<'w, 'a> {
         self.compare_notes(at, variants)?;
         if self.is_in_question(at) {
             for version in self.versions() {
-                self.compare_values(at, version, variants[version]);
+                self.compare_values(at, version, variants[version])?;
             }
         }
         self.compare_variants(at, variants)

@@ -80,9 +80,14 @@ fn patterns_and_limits_that_explode() {
 #[test]
 fn every_tool_of_a_long_list_is_decided() {
     let list = |limit: u8| -> Value {
-        let tool = |n| json!({"name": format!("t{n}"), "inputSchema": {"properties": {"n": {"maximum": limit}}}});
+        let keyword = |n| if n % 20 == 0 { "maximum" } else { "minimum" };
+        let schema = |n| json!({"properties": {"n": {"type": "integer", keyword(n): limit}}});
+        let tool = |n| json!({"name": format!("t{n}"), "inputSchema": schema(n)});
         (0..5_000).map(tool).collect()
     };
     let diff = diff_lists(&list(9), &list(5));
-    assert_eq!(Vec::from_iter(diff.tools_by_verdict()), [(Verdict::Breaking, 5_000)]);
+    assert_eq!(
+        Vec::from_iter(diff.tools_by_verdict()),
+        [(Verdict::Compatible, 4_750), (Verdict::Breaking, 250)]
+    );
 }

@@ -126,10 +126,16 @@ impl Product<'_> {
     pub fn search(&mut self, (least, most): (usize, usize)) -> Result<Option<String>, Undecided> {
         let alphabet = self.alphabet()?;
         let plain = alphabet.iter().take_while(|c| PLAIN.contains(**c)).count();
-        match self.shortest(&alphabet[..plain], least.max(1), most) {
-            Ok(None) => self.shortest(&alphabet, least, most),
-            found => found,
+        let usual =
+            plain + alphabet[plain..].iter().take_while(|c| LESS_PLAIN.contains(**c)).count();
+        let mut passes = vec![(plain, least.max(1)), (usual, least), (alphabet.len(), least)];
+        passes.dedup();
+        for (letters, least) in passes {
+            if let Some(text) = self.shortest(&alphabet[..letters], least, most)? {
+                return Ok(Some(text));
+            }
         }
+        Ok(None)
     }
 
     /// One character for each group that no pattern tells apart, the plain ones first.
