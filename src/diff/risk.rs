@@ -33,17 +33,12 @@ pub fn hints(tools: Pair<&Value>) -> Vec<Change> {
     let read_only = stated("readOnlyHint").map(|hint| hint == Some(true));
     let mut changes = Vec::new();
     for (hint, risky_value, riskier, safer) in HINTS {
-        let mut risky = stated(hint).map(|value| value.unwrap_or(risky_value) == risky_value);
-        if matches!(hint, "destructiveHint" | "idempotentHint") && (read_only.old || read_only.new)
-        {
-            // These two say nothing of a tool that only reads, short of calling it destructive.
-            let calls_itself_so =
-                stated(hint).map(|value| hint == "destructiveHint" && value == Some(true));
-            risky = Pair {
-                old: calls_itself_so.old,
-                new: calls_itself_so.old || (read_only.new && read_only.old && calls_itself_so.new),
-            };
-        }
+        let risky = match (hint, read_only.old, read_only.new) {
+            // Of a tool that only reads these two say nothing, short of calling it destructive.
+            ("destructiveHint", true, true) => stated(hint).map(|value| value == Some(true)),
+            ("destructiveHint" | "idempotentHint", old, new) if old || new => continue,
+            _ => stated(hint).map(|value| value.unwrap_or(risky_value) == risky_value),
+        };
         let (rule, what) = match (risky.old, risky.new) {
             (false, true) if hint == "readOnlyHint" => (Rule::ReadOnlyDropped, riskier),
             (false, true) => (Rule::HintRiskier, riskier),

@@ -134,7 +134,7 @@ impl Walk<'_, '_> {
             lacking = lacking | if is_lacking { kind.into() } else { Kinds::NONE };
         }
         let lists = variants.iter().filter_map(|variant| solver.terms.listed(variant.term));
-        let mut values = Vec::new();
+        let mut values = vec![Value::Bool(false), Value::Bool(true)];
         for list in lists {
             self.steps.spend(list.listed.iter().map(weight).sum())?;
             values.extend_from_slice(&list.listed);
