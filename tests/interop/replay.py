@@ -36,7 +36,8 @@ def main() -> None:
             result = {"tools": capture["tools"]}
         else:
             continue
-        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
+        reply = {"jsonrpc": "2.0", "id": request["id"], "result": result}
+        print(json.dumps(reply), flush=True)
 
 
 if __name__ == "__main__":
