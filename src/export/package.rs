@@ -134,11 +134,14 @@ fn resource(&Resource { table, bytes, sha256 }: &Resource, format: Format) -> Va
             Format::Jsonl => "application/jsonl",
             Format::Parquet => "application/vnd.apache.parquet",
         },
-        "bytes": bytes,
-        "hash": format!("sha256:{sha256}"),
         "schema": schema(table, format),
     });
-    if format != Format::Parquet {
+    if format == Format::Parquet {
+        // The validator measures no Parquet file, and fails one that states `bytes` or `hash`.
+        resource["sha256"] = sha256.to_string().into();
+    } else {
+        resource["bytes"] = bytes.into();
+        resource["hash"] = format!("sha256:{sha256}").into();
         resource["encoding"] = "utf-8".into();
     }
     if format == Format::Csv {

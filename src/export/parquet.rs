@@ -8,9 +8,11 @@ use parquet::basic::{Compression, LogicalType, Repetition, TimeUnit, Type as Phy
 use parquet::column::writer::ColumnWriter;
 use parquet::data_type::ByteArray;
 use parquet::errors::ParquetError;
+use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::Type;
+use serde_json::{Value, json};
 
 use super::table::{Cell, Column, Kind, Rows, Sink};
 
@@ -43,6 +45,7 @@ impl<W: Write + Send> ParquetSink<W> {
             Type::group_type_builder("census").with_fields(fields).build().map_err(cause)?;
         let properties = WriterProperties::builder()
             .set_compression(Compression::ZSTD(ZstdLevel::default()))
+            .set_key_value_metadata(Some(vec![pandas_types(columns)]))
             .build();
         Ok(Self {
             writer: SerializedFileWriter::new(out, schema.into(), properties.into())
@@ -137,6 +140,28 @@ fn field(column: &Column) -> Result<Arc<Type>, ParquetError> {
         .with_logical_type(logical)
         .build()
         .map(Arc::new)
+}
+
+/// Asks pandas for its nullable types. Left to itself it makes floats of integers that have a null.
+fn pandas_types(columns: &[Column]) -> KeyValue {
+    let describe = |Column { name, kind, .. }: &Column| {
+        let (logical, nullable) = match kind {
+            Kind::Integer => ("int64", "Int64"),
+            Kind::Unsigned => ("uint64", "UInt64"),
+            Kind::Boolean => ("bool", "boolean"),
+            Kind::Text | Kind::Json | Kind::Time => return None,
+        };
+        Some(json!({
+            "name": name,
+            "field_name": name,
+            "pandas_type": logical,
+            "numpy_type": nullable,
+            "metadata": null,
+        }))
+    };
+    let columns: Value = columns.iter().filter_map(describe).collect();
+    let metadata = json!({"index_columns": [], "column_indexes": [], "columns": columns});
+    KeyValue::new("pandas".to_owned(), metadata.to_string())
 }
 
 /// The crate's own conversion would hide a closed pipe or a full disk.

@@ -1,4 +1,4 @@
-"""Reads the packages in ./csv, ./jsonl and ./parquet, and the views of ./census.db, as a researcher would.
+"""Reads the packages in ./csv, ./jsonl and ./parquet, and the views of ./census.db.
 
 Fails when a package is invalid or two readers disagree. Prints what it read as JSON.
 """
@@ -41,6 +41,8 @@ def count_rows(resource: dict[str, Any]) -> int:
     typed = duckdb.sql(f"FROM 'parquet/{table}.parquet'")
     for field, kind in zip(fields, typed.types, strict=True):
         assert str(kind) in DUCKDB_TYPES[field["type"]], (table, field, kind)
+        if field["type"] == "integer":
+            assert pd.api.types.is_integer_dtype(frames["parquet"][field["name"]]), (table, field)
         if field["type"] == "datetime":
             as_text = pd.to_datetime(frames["csv"][field["name"]])
             assert list(as_text) == list(frames["parquet"][field["name"]]), (table, field)
@@ -54,15 +56,16 @@ def read_views() -> int:
         rows = database.execute(f"SELECT * FROM {view}").fetchall()
         assert rows and "hunter2" not in repr(rows), view
     in_view = database.execute(f"SELECT {SHARED_WITH_VIEW} FROM observations").fetchall()
-    exported = [json.loads(line) for line in Path("jsonl/observations.jsonl").open()]
+    lines = Path("jsonl/observations.jsonl").read_bytes().splitlines()
+    exported = [json.loads(line) for line in lines]
     names = SHARED_WITH_VIEW.split(", ")
     assert set(in_view) == {tuple(row[name] for name in names) for row in exported}
     return len(in_view)
 
 
 def main() -> None:
-    validate("csv")
-    validate("jsonl")
+    for directory in ("csv", "jsonl", "parquet"):
+        validate(directory)
     package = json.loads(Path("parquet/datapackage.json").read_text())
     awkward = "SELECT description FROM 'parquet/tools.parquet' WHERE tool = 'awkward'"
     result = {
