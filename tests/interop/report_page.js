@@ -18,9 +18,9 @@ async function searchesAndSorts(page) {
   const verdicts = () => servers.locator("td.verdict").allTextContents();
   const sort = page.locator("#changes").getByRole("button", { name: "Verdict" });
   await sort.click();
-  assert.deepEqual([...new Set(await verdicts())], ["reworded", "compatible", "breaking"]);
+  assert.deepEqual([...new Set(await verdicts())], ["compatible", "review", "breaking"]);
   await sort.click();
-  assert.deepEqual([...new Set(await verdicts())], ["breaking", "compatible", "reworded"]);
+  assert.deepEqual([...new Set(await verdicts())], ["breaking", "review", "compatible"]);
 }
 
 async function opensToAWitness(page) {
