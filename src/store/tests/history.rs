@@ -55,12 +55,14 @@ fn the_same_two_catalogs_can_mean_different_things_on_different_days() {
         let properties = json!({"from": {"type": "string", "default": day}});
         Catalog::of(&json!([{"name": "x", "inputSchema": {"properties": properties}}]))
     };
-    let captures = [(0, "clock"), (100, "pinned")].into_iter().flat_map(|(n, host)| {
-        [(n, "2026-07-30"), (n + 1, "2026-07-31")]
-            .map(|(n, day)| capture(night(n), host, dated(day)))
-    });
+    let captures = [
+        capture(night(0), "clock", dated("2026-07-30")),
+        capture(night(1), "clock", dated("2026-07-31")),
+        capture(night(100), "pinned", dated("2026-07-30")),
+        capture(night(130), "pinned", dated("2026-07-31")),
+    ];
     let mut scratch = Scratch::new();
-    scratch.store.import(None, "both", captures.collect()).unwrap();
+    scratch.store.import(None, "both", captures.into()).unwrap();
     assert_contracts(&scratch, &["baseline", "volatile", "baseline", "review"]);
 }
 
