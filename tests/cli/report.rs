@@ -112,6 +112,16 @@ fn outages_reverts_and_unstable_servers_are_told_from_changes() {
 }
 
 #[test]
+fn a_mended_break_is_not_hidden_by_the_headline() {
+    let nights = [(1, json!([tool("a")])), (2, json!([])), (3, json!([tool("a")]))];
+    let sandbox = imported(nights.map(|(day, tools)| (day, "https://a.example/".into(), tools)));
+    let page = report(&sandbox, "--since 2026-07-01 --format markdown").exits(0).stdout;
+    for phrase in ["but the nights show 1.", "**2026-07-02**", "no call was made"] {
+        assert!(page.contains(phrase), "{page}");
+    }
+}
+
+#[test]
 fn a_long_list_is_cut_and_says_so() {
     let server = |index: usize| {
         let url = format!("https://operator-{index}.example/mcp");

@@ -12,7 +12,7 @@ pub fn servers(report: &Report) -> Option<Section<'_>> {
     }
     let mut servers: Vec<_> = report.servers.iter().collect();
     servers.sort_by_key(|server| server.diff.verdict != Verdict::Breaking);
-    let any_broke = by_verdict.get(&Verdict::Breaking) > 0;
+    let any_broke = ends_broke(report);
     Some(Section {
         id: "changes",
         title: if any_broke { "What broke, and what else changed" } else { "What changed" },
@@ -35,8 +35,13 @@ pub fn timeline(report: &Report) -> Option<Section<'_>> {
         blocks: vec![
             Block::Servers(Servers { servers: report.breaks.iter().collect(), dated: true }),
             left_out(report.breaks_left_out, "earlier break"),
+            Block::Note(if ends_broke(report) { String::new() } else { report.proof.to_owned() }),
         ],
     })
+}
+
+fn ends_broke(report: &Report) -> bool {
+    report.churn.as_ref().is_some_and(|churn| churn.rates.breaking.servers.count > 0)
 }
 
 fn left_out<'a>(number: usize, noun: &str) -> Block<'a> {

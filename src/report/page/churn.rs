@@ -11,6 +11,8 @@ use crate::report::figures::{Churn, Measure, NightFigures, Rate};
 use crate::stats::{Method, Proportion};
 
 const NIGHTS_IN_BRIEF: usize = 3;
+/// A rate over fewer servers only jumps between the edges of a chart.
+const FEWEST_PLOTTED: u64 = 5;
 
 /// One way to look at a rate: its name, its n, and its figure.
 struct View {
@@ -77,7 +79,10 @@ pub fn section(report: &Report) -> Option<Section<'_>> {
 
 pub fn plot(report: &Report) -> Plot {
     let curve = |measure: Measure| {
-        let rate = |night: &NightFigures| night.churn.as_ref()?.rates[measure].servers.estimate();
+        let rate = |night: &NightFigures| {
+            let churn = night.churn.as_ref().filter(|it| it.comparable >= FEWEST_PLOTTED)?;
+            churn.rates[measure].servers.estimate()
+        };
         wording::nightly_curve(report, measure.label(), measure.tone(), rate)
     };
     let title = "Servers that changed each night, with 95% intervals";

@@ -235,15 +235,13 @@ impl Table {
 }
 
 impl Servers<'_> {
-    /// The most serious changes of a server that fit, in their order, and how many do not.
+    /// As many of a server's changes as fit, the most serious first, and how many do not.
     pub fn changes_of(&self, server: &ChangedServer) -> (Vec<Change>, usize) {
         let room = (CHANGES_A_LIST / self.servers.len().max(1)).max(FEWEST_CHANGES);
-        let mut changes: Vec<_> = server.diff.changes.iter().enumerate().collect();
-        changes.sort_by_key(|(_, change)| Reverse(change.verdict));
+        let mut changes: Vec<&Change> = server.diff.changes.iter().collect();
+        changes.sort_by_key(|change| Reverse(change.verdict));
         let left_out = changes.len().saturating_sub(room);
-        changes.truncate(room);
-        changes.sort_by_key(|(at, _)| *at);
-        (changes.into_iter().map(|(_, change)| change.clone()).collect(), left_out)
+        (changes.into_iter().take(room).cloned().collect(), left_out)
     }
 }
 

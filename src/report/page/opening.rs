@@ -31,8 +31,13 @@ pub fn headline(report: &Report) -> String {
     let changed = count(churn.rates.hash_changed.servers.count);
     let changed = format!("{changed} changed a tool name or an input schema");
     let servers = plural(churn.comparable, "server");
+    let inside = report.breaks.len() + report.breaks_left_out;
     match (churn.comparable, churn.rates.breaking.servers.count) {
         (0, _) => format!("No server could be compared {when}."),
+        (_, 0) if inside > 0 => format!(
+            "Of {servers}, {changed} {when}. The two ends show no break, but the nights show {}.",
+            count(inside)
+        ),
         (_, 0) => format!("Of {servers}, {changed} {when}, and none is proved to have broken."),
         (_, broke) => {
             let whose = if broke == 1 { "its" } else { "their" };
