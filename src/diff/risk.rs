@@ -1,13 +1,16 @@
 //! Changes in what a tool may do to its caller, as it claims and as it appears.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Change, Pair, Rule, text};
-use crate::capability::{self, Class, Classification, Source};
+use crate::capability::{self, Class, Classification, Evidence, Source};
 use crate::model::Tool;
 
 pub const KNOWN_ANNOTATIONS: [&str; 5] =
     ["title", "readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
+
+/// The sentences of a description that are read for what they state.
+const MOST_SENTENCES: usize = 100;
 
 /// Each hint with its risky value, which is also its default, and what its two values say.
 const HINTS: [(&str, bool, &str, &str); 4] = [
@@ -97,8 +100,9 @@ pub fn new_abilities(tools: Pair<&Tool>) -> Option<Change> {
     let Pair { old, new }: Pair<Classification> = tools.map(capability::classify);
     let had = |wanted| old.classes.iter().any(|class| ability(*class) == Some(wanted));
     // Annotations have rules of their own.
-    let mut evidence = new.evidence.iter().filter(|evidence| evidence.source != Source::Annotation);
-    evidence.find_map(|evidence| {
+    let evidence =
+        new.evidence.into_iter().filter(|evidence| evidence.source != Source::Annotation);
+    evidence.chain(confessions(tools)).find_map(|evidence| {
         let gained = ability(evidence.class)
             .filter(|it| !had(it) && (*it != "write" || !old.changes_something()))?;
         let path =
@@ -107,4 +111,32 @@ pub fn new_abilities(tools: Pair<&Tool>) -> Option<Change> {
             format!("The tool now appears to {gained}, going by {}", text::quote(&evidence.cue));
         Some(Change::new(Rule::CapabilityAdded, path, message))
     })
+}
+
+/// A tool is classified by how its description opens, but a sentence that is added further on may
+/// state outright that it deletes or runs something.
+fn confessions(tools: Pair<&Tool>) -> impl Iterator<Item = Evidence> {
+    let sentences = tools.map(|tool| {
+        let sentences = tool.description().unwrap_or_default().split_terminator(['.', '\n']);
+        sentences.map(str::trim).take(MOST_SENTENCES).filter_map(statement).collect::<Vec<_>>()
+    });
+    let stated = sentences.map(|sentences| {
+        let classify = |it| capability::classify(&Tool::from_value(&json!({"description": it})));
+        sentences.into_iter().flat_map(|sentence| classify(sentence).evidence).collect::<Vec<_>>()
+    });
+    let mut known: Vec<_> = stated.old.iter().map(|evidence| ability(evidence.class)).collect();
+    known.extend([None, Some("write")]);
+    stated.new.into_iter().filter(move |evidence| !known.contains(&ability(evidence.class)))
+}
+
+/// A sentence from its verb on, if that says what the tool does rather than what a caller should.
+fn statement(sentence: &str) -> Option<&str> {
+    let mut rest = sentence;
+    loop {
+        let (word, after) = rest.split_once(' ')?;
+        if !["also", "it", "this", "the", "tool", "then", "now"].contains(&&*word.to_lowercase()) {
+            return word.ends_with('s').then_some(rest);
+        }
+        rest = after;
+    }
 }

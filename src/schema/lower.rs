@@ -314,8 +314,8 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     fn dependency(&mut self, name: &str, needs: &Value) -> Id {
-        let present = [self.terms.of_kinds(Kind::Object), self.terms.required(name)];
-        let present = self.terms.all(present);
+        // Unlike `required`, this way to say that a property is there does not declare it.
+        let present = !self.terms.add(Term::Property(name.into(), Id::NOTHING));
         let then = if needs.is_array() { self.required(needs) } else { self.schema.term_of(needs) };
         self.either(present, then, Id::ANYTHING)
     }

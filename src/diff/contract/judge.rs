@@ -1,13 +1,14 @@
 //! Decides whether a contract broke, and checks each witness before it is shown.
 
 use std::cell::OnceCell;
+use std::collections::HashSet;
 
 use serde_json::Value;
 
 use super::Direction;
 use crate::diff::{Instance, Pair, Version, Witness, WitnessKind};
 use crate::schema::{
-    Document, Id, Kind, Kinds, Level, Schema, Solver, Stray, Undecided, Validator,
+    Document, Id, Kind, Kinds, Level, Schema, Solver, Stray, Term, Undecided, Validator,
 };
 
 /// A witness, or `None` when there provably is none.
@@ -53,7 +54,8 @@ impl<'a> Judge<'a> {
         };
         if roots.differs() {
             judge.instances = judge.solver.instances(roots[source], kinds);
-            judge.failures = judge.failures(source.other(), roots[source.other()], Level::Root);
+            let target = judge.with_nameless_requirements(roots[source.other()]);
+            judge.failures = judge.failures(source.other(), target, Level::Root);
             // A schema that demands properties and declares none can only mean whatever it accepts.
             if judge.solver.solve(judge.instances) == Ok(None) {
                 let kinds = judge.solver.terms.of_kinds(kinds);
@@ -63,6 +65,26 @@ impl<'a> Judge<'a> {
             judge.proof = judge.search(Id::ANYTHING);
         }
         judge
+    }
+
+    /// The target, declaring also what the source requires and nowhere describes. Every old call
+    /// has such a property, and to stop requiring it is no break.
+    fn with_nameless_requirements(&mut self, target: Id) -> Id {
+        let (source, terms) = (self.schemas[self.source], &mut self.solver.terms);
+        let nodes = source.document.ids().map(|id| source.document.node(id));
+        let named: HashSet<&str> = nodes
+            .filter(|it| it.keyword == "properties")
+            .filter_map(|it| it.key.as_deref())
+            .collect();
+        let mut parts = vec![target];
+        for part in terms.conjuncts(&source.term(Document::ROOT)).to_vec() {
+            if let Some(Term::Required(name)) = terms.asserted(part)
+                && !named.contains(&**name)
+            {
+                parts.push(terms.add(Term::Property(name.clone(), Id::ANYTHING)));
+            }
+        }
+        terms.all(parts)
     }
 
     pub fn is_undecided(&self) -> bool {

@@ -104,6 +104,9 @@ fn in_depth(schemas: Pair<&Value>, context: Context, effort: &mut Effort) -> Vec
         // What looked harmless on its own may be the very thing that could not be decided.
         changes.retain(|change| change.verdict != Verdict::Compatible);
         changes.push(undecided());
+    } else if effort.left() == 0 {
+        let what = "may have more changes than could be looked into";
+        changes.push(context.direction.change(Rule::SchemaUndecided, what));
     }
     changes
 }

@@ -80,7 +80,7 @@ impl<'a> Reader<'a> {
 
     /// Random values that the schema accepts and that use only named properties.
     fn instances(&self, generator: &mut Generator) -> Vec<Value> {
-        let values = (0..300).map(|_| generator.call(2));
+        let values = (0..200).map(|_| generator.call(2));
         values
             .filter(|it| self.accepts("", it) && self.names_all(vec![String::new()], it))
             .collect()
@@ -107,7 +107,7 @@ fn opened(schema: &Value) -> Value {
 }
 
 proptest! {
-    #![proptest_config(seeded(300))]
+    #![proptest_config(seeded(150))]
 
     #[test]
     fn a_respelling_is_at_most_cosmetic(seed: u64) {

@@ -33,6 +33,12 @@ fn only_a_new_ability_needs_review() {
         of("Lists the files.", "Deletes the files."),
         "capability-added description-changed"
     );
+    let confession = of("Lists the files.", "Lists the files. It also runs a shell command.");
+    assert_eq!(confession, "capability-added description-changed");
+    assert_eq!(
+        of("Lists the files.", "Lists the files. Delete them with `rm`."),
+        "description-changed"
+    );
     assert_eq!(of("Lists the files.", "Returns every file."), "description-changed");
     assert_eq!(of("Creates a note.", "Saves a new note."), "description-changed");
     let added = diff_lists(&json!([]), &json!([{"name": "delete_file"}]));

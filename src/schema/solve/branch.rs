@@ -87,9 +87,7 @@ impl Solver {
             (Term::AllOf(parts), true) => Parts::Any(negated(parts)),
             (Term::AnyOf(options), false) => Parts::Any(options.clone()),
             (Term::AnyOf(options), true) => Parts::All(negated(options)),
-            (Term::OneOf(options), is_negated) => {
-                Parts::Any(self.exactly_one(options, is_negated, kind)?)
-            }
+            (Term::OneOf(options), _) => Parts::Any(self.exactly_one(id, options, kind)?),
             (
                 Term::Knot(_) | Term::Declared(..) | Term::Opened(_) | Term::Unevaluated { .. },
                 is_negated,
@@ -103,12 +101,10 @@ impl Solver {
     }
 
     /// The ways to satisfy exactly one of the options, or to fail to.
-    fn exactly_one(
-        &mut self,
-        options: &[Id],
-        negated: bool,
-        kind: Kind,
-    ) -> Result<Vec<Id>, Undecided> {
+    fn exactly_one(&mut self, id: Id, options: &[Id], kind: Kind) -> Result<Vec<Id>, Undecided> {
+        if let Some(ways) = self.ways.get(&(id, kind)) {
+            return Ok(ways.clone());
+        }
         let options: Vec<Id> =
             options.iter().copied().filter(|it| self.terms.kinds(*it).has(kind)).collect();
         let mut alone: Vec<Vec<Id>> = options.iter().map(|option| vec![*option]).collect();
@@ -126,11 +122,15 @@ impl Solver {
                 }
             }
         }
-        Ok(if negated {
-            failures
-        } else {
-            alone.into_iter().map(|it| self.terms.all(it)).collect()
-        })
+        let ways = match id.is_negated() {
+            true => failures,
+            false => alone.into_iter().map(|it| self.terms.all(it)).collect(),
+        };
+        // What rests on an assumption may yet be withdrawn.
+        if self.open.values().all(|assumed| !assumed) {
+            self.ways.insert((id, kind), ways.clone());
+        }
+        Ok(ways)
     }
 
     /// To be equal to an array or an object, member by member.

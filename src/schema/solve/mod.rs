@@ -35,6 +35,8 @@ pub struct Solver {
     open: HashMap<Id, bool>,
     /// The goals without a value, in the order of their proofs.
     refuted: Vec<Id>,
+    /// The ways to satisfy a `oneOf`, or its negation, with a value of some kind.
+    ways: HashMap<(Id, Kind), Vec<Id>>,
     depth: usize,
 }
 
@@ -48,6 +50,7 @@ impl Solver {
             answers: HashMap::new(),
             open: HashMap::new(),
             refuted: Vec::new(),
+            ways: HashMap::new(),
             depth: 0,
         }
     }

@@ -9,7 +9,7 @@ use crate::schema::{Id, Solver, Term, Undecided};
 /// The longest string that is ever built, in characters.
 const LONGEST: usize = 1 << 21;
 /// How often a pattern's shortest string may turn out to be ruled out by name.
-const RETRIES: usize = 40;
+const RETRIES: usize = 8;
 
 /// The format of a property's name where any name will do.
 pub const FRESH_NAME: &str = "fresh name";
@@ -55,7 +55,7 @@ impl Solver {
         mut patterns: Vec<(Name, bool)>,
         lengths: (usize, usize),
     ) -> Answer {
-        for _ in 0..RETRIES {
+        for attempt in 0..RETRIES {
             let text = match self.patterns.search(&patterns, lengths, &mut self.terms.effort) {
                 Ok(Some(text)) => text,
                 Ok(None) => return Ok(None),
@@ -63,7 +63,14 @@ impl Solver {
             };
             let value = Value::from(text.as_str());
             if !self.is_unlisted(atoms, &value) {
-                patterns.push((format!("^{}$", regex::escape(&text)).into(), false));
+                // A long list is costly to compile, so what is in the way is tried alone first.
+                let lists = atoms
+                    .iter()
+                    .filter_map(|atom| self.terms.listed(!*atom))
+                    .filter(|_| attempt == 1);
+                let listed = lists.flat_map(|list| &list.listed).filter_map(Value::as_str);
+                let texts: Vec<String> = listed.chain([text.as_str()]).map(regex::escape).collect();
+                patterns.push((format!("^(?:{})$", texts.join("|")).into(), false));
             } else if patterns.iter().all(|(source, wanted)| {
                 self.patterns.matches(source, &text, &mut self.terms.effort) == Ok(*wanted)
             }) {
