@@ -1,14 +1,8 @@
 //! Changes as Markdown, for a pull request or a report.
 
 use super::{Edit, Span};
-use crate::diff::{Change, Diff, EnvironmentChange};
+use crate::diff::{Change, EnvironmentChange};
 use crate::text::escape;
-
-/// A whole diff: a line with the verdict, then its changes.
-pub fn diff(diff: &Diff) -> String {
-    let gap = if diff.changes.is_empty() { "" } else { "\n" };
-    format!("**{}** ({})\n{gap}{}", diff.verdict, super::summary(diff), changes(&diff.changes))
-}
 
 /// A nested list: each tool, its changes, and their evidence.
 pub fn changes(changes: &[Change]) -> String {
@@ -82,16 +76,14 @@ mod tests {
     fn a_servers_text_opens_no_markup() {
         let old = Catalog::of(&json!([{"name": "a", "description": "Reads."}, {"name": "`b"}]));
         let new = Catalog::of(&json!([{"name": "a", "description": "Reads. <img src=x>\n# @all"}]));
-        let expected = r"**breaking** (tools: 1 breaking, 1 reworded; hash changed)
-
-- `` `b ``
+        let expected = r"- `` `b ``
   - **breaking**: The tool was removed (`tool-removed`)
     - call with no tool: `{}`
 - `a`
   - **reworded**: The description changed (`description-changed`)
     - text: Reads. <ins>&lt;img src=x&gt; \# @<!---->all</ins>
 ";
-        assert_eq!(diff(&compare(Side::of(&old), Side::of(&new))), expected);
+        assert_eq!(changes(&compare(Side::of(&old), Side::of(&new)).changes), expected);
         assert_eq!(message("`a``<b>` is gone"), r"\`a\`\`&lt;b&gt;\` is gone");
     }
 }

@@ -48,7 +48,9 @@ def both_ways(name: str, first: Any, second: Any) -> Iterator[Case]:
 
 
 def history(path: Path) -> Iterator[Case]:
-    for first, second in pairwise(map(json.loads, gzip.decompress(path.read_bytes()).splitlines())):
+    for first, second in pairwise(
+        map(json.loads, gzip.decompress(path.read_bytes()).splitlines())
+    ):
         yield from both_ways(second["observed_at"], first, second)
 
 
@@ -65,7 +67,9 @@ def releases(directory: Path) -> Iterator[Case]:
     for _, versions in groupby(plain, key=lambda path: order(path)[0]):
         pairs += pairwise(versions)
     for first, second in pairs:
-        yield from both_ways(second.stem, *(json.loads(it.read_text()) for it in (first, second)))
+        yield from both_ways(
+            second.stem, *(json.loads(it.read_text()) for it in (first, second))
+        )
 
 
 class Schema:
@@ -74,7 +78,9 @@ class Schema:
         self.validator = validator_for(root, default=Draft202012Validator)(root)
 
     def accepts(self, value: Any, part: Any = None) -> bool:
-        validator = self.validator if part is None else self.validator.evolve(schema=part)
+        validator = (
+            self.validator if part is None else self.validator.evolve(schema=part)
+        )
         return bool(validator.is_valid(value))
 
     def applying(self, part: Any, value: Any) -> Iterator[dict[str, Any]]:
@@ -83,12 +89,20 @@ class Schema:
             return
         yield part
         inner = list(part.get("allOf", []))
-        inner += [it for it in part.get("anyOf", []) + part.get("oneOf", []) if self.accepts(value, it)]
+        inner += [
+            it
+            for it in part.get("anyOf", []) + part.get("oneOf", [])
+            if self.accepts(value, it)
+        ]
         if "if" in part:
             taken = ["if", "then"] if self.accepts(value, part["if"]) else ["else"]
             inner += [part.get(keyword) for keyword in taken]
         if isinstance(value, dict):
-            inner += [it for name, it in part.get("dependentSchemas", {}).items() if name in value]
+            inner += [
+                it
+                for name, it in part.get("dependentSchemas", {}).items()
+                if name in value
+            ]
         if "$ref" in part:
             target = self.root
             for key in part["$ref"].split("/")[1:]:
@@ -112,7 +126,9 @@ class Schema:
             it.get("properties") or it.get("patternProperties") for it in schemas
         )
         members = [(it, member_schemas(schemas, name)) for name, it in value.items()]
-        return all((own or is_free_form) and self.declares(it, own) for it, own in members)
+        return all(
+            (own or is_free_form) and self.declares(it, own) for it, own in members
+        )
 
 
 def item_schema(schema: dict[str, Any], index: int) -> Any:
@@ -126,13 +142,19 @@ def member_schemas(schemas: list[dict[str, Any]], name: str) -> list[Any]:
     found = []
     for schema in schemas:
         own = [it for key, it in schema.get("properties", {}).items() if key == name]
-        own += [it for key, it in schema.get("patternProperties", {}).items() if re.search(key, name)]
+        own += [
+            it
+            for key, it in schema.get("patternProperties", {}).items()
+            if re.search(key, name)
+        ]
         found += own or [schema.get("additionalProperties", False)]
     return [it for it in found if it is not False]
 
 
 def holds(change: Any, case: Case) -> bool:
-    old, new = ({tool["name"]: tool for tool in it["tools"]} for it in (case.old, case.new))
+    old, new = (
+        {tool["name"]: tool for tool in it["tools"]} for it in (case.old, case.new)
+    )
     name, witness = change["tool"], change["witness"]
     if "result" in witness:
         was, now = (Schema(it[name]["outputSchema"]) for it in (old, new))
@@ -146,7 +168,9 @@ def holds(change: Any, case: Case) -> bool:
     now = Schema(new[name]["inputSchema"])
     if witness["kind"] == "rejected":
         return not now.accepts(call)
-    return witness["kind"] == "undeclared" and now.accepts(call) and not now.declares(call)
+    return (
+        witness["kind"] == "undeclared" and now.accepts(call) and not now.declares(call)
+    )
 
 
 def diff(census: str, case: Case) -> Any:
@@ -155,7 +179,9 @@ def diff(census: str, case: Case) -> Any:
         old.write_text(json.dumps(case.old))
         new.write_text(json.dumps(case.new))
         command = [census, "diff", str(old), str(new), "--format", "json"]
-        return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
+        return json.loads(
+            subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout
+        )
 
 
 def main() -> None:
@@ -164,14 +190,24 @@ def main() -> None:
     counts = Counter({"diffs": len(cases), "undecided": 0})
     faults = []
     with ThreadPoolExecutor(2) as pool:
-        for case, found in zip(cases, pool.map(lambda it: diff(census, it), cases), strict=True):
+        for case, found in zip(
+            cases, pool.map(lambda it: diff(census, it), cases), strict=True
+        ):
             if case.acceptable and found["verdict"] not in case.acceptable:
-                faults.append(f"{case.name}: {found['verdict']} is none of {case.acceptable}")
+                faults.append(
+                    f"{case.name}: {found['verdict']} is none of {case.acceptable}"
+                )
             counts["hash_changed"] += found["hash_changed"]
-            counts["hash_changed_harmless"] += found["hash_changed"] and found["verdict"] in HARMLESS
-            alarming = {it["tool"] for it in found["changes"] if it["verdict"] not in HARMLESS}
+            counts["hash_changed_harmless"] += (
+                found["hash_changed"] and found["verdict"] in HARMLESS
+            )
+            alarming = {
+                it["tool"] for it in found["changes"] if it["verdict"] not in HARMLESS
+            }
             counts["tool_hash_changed"] += len(found["tools"]["schema_changed"])
-            counts["tool_hash_changed_harmless"] += len(set(found["tools"]["schema_changed"]) - alarming)
+            counts["tool_hash_changed_harmless"] += len(
+                set(found["tools"]["schema_changed"]) - alarming
+            )
             for change in found["changes"]:
                 counts["changes"] += 1
                 counts["undecided"] += change["rule"] == "schema-undecided"
@@ -180,7 +216,9 @@ def main() -> None:
                     if holds(change, case):
                         counts["confirmed"] += 1
                     else:
-                        faults.append(f"{case.name}: the witness does not hold: {change}")
+                        faults.append(
+                            f"{case.name}: the witness does not hold: {change}"
+                        )
     json.dump({**dict(sorted(counts.items())), "faults": faults}, sys.stdout, indent=2)
 
 

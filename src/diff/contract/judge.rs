@@ -56,13 +56,13 @@ impl<'a> Judge<'a> {
             judge.instances = judge.solver.instances(roots[source], kinds);
             let target = judge.with_nameless_requirements(roots[source.other()]);
             judge.failures = judge.failures(source.other(), target, Level::Root);
-            // A schema that demands properties and declares none can only mean whatever it accepts.
+            judge.proof = judge.search(Id::ANYTHING);
+            // A schema that demands properties and declares none has no calls to prove a break with.
             if judge.solver.solve(judge.instances) == Ok(None) {
                 let kinds = judge.solver.terms.of_kinds(kinds);
-                judge.instances = judge.solver.terms.all([roots[source], kinds]);
-                judge.failures[1] = Id::NOTHING;
+                let rejected = judge.solver.solve_all([roots[source], kinds, judge.failures[0]]);
+                judge.proof = if rejected == Ok(None) { Ok(None) } else { Err(Undecided) };
             }
-            judge.proof = judge.search(Id::ANYTHING);
         }
         judge
     }
