@@ -314,10 +314,13 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     fn dependency(&mut self, name: &str, needs: &Value) -> Id {
-        // Unlike `required`, this way to say that a property is there does not declare it.
+        // Both are negations, so that neither declares the property.
         let present = !self.terms.add(Term::Property(name.into(), Id::NOTHING));
+        let absent = [self.terms.of_kinds(Kind::Object), self.terms.required(name)];
+        let absent = !self.terms.all(absent);
         let then = if needs.is_array() { self.required(needs) } else { self.schema.term_of(needs) };
-        self.either(present, then, Id::ANYTHING)
+        let met = self.terms.all([present, then]);
+        self.terms.any([absent, met])
     }
 
     fn all_of(&mut self, parts: Vec<Term>) -> Id {
