@@ -51,13 +51,8 @@ impl Solver {
                     range.low = range.low.max(Some((limit.clone(), open)));
                 }
                 (Term::Maximum(limit), open @ false) | (Term::Minimum(limit), open @ true) => {
-                    if range
-                        .high
-                        .as_ref()
-                        .is_none_or(|high| limit < &high.0 || (limit == &high.0 && open))
-                    {
-                        range.high = Some((limit.clone(), open));
-                    }
+                    let highs = range.high.take().into_iter().chain([(limit.clone(), open)]);
+                    range.high = highs.min_by_key(|(limit, open)| (limit.clone(), !open));
                 }
                 (Term::MultipleOf(step), false) => range.multiple_of.push(step.clone()),
                 (Term::MultipleOf(step), true) => range.not_multiple_of.push(step.clone()),
