@@ -155,6 +155,16 @@ pub fn string(bytes: &[u8]) -> Option<Cow<'_, str>> {
     }
 }
 
+/// How many values there are at any depth, counting an empty container twice.
+pub fn count_values(bytes: &[u8]) -> usize {
+    let (mut at, mut count) = (0, 1);
+    while let Some(&byte) = bytes.get(at) {
+        count += usize::from(matches!(byte, b',' | b'[' | b'{'));
+        at = if byte == b'"' { string_end(bytes, at).unwrap_or(bytes.len()) } else { at + 1 };
+    }
+    count
+}
+
 /// The same JSON without the white space between its tokens.
 pub fn compact(bytes: &[u8]) -> Vec<u8> {
     let mut out = Vec::with_capacity(bytes.len());

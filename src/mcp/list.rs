@@ -13,6 +13,8 @@ use crate::net::MAX_VISIT_BYTES;
 
 const MAX_PAGES: usize = 500;
 const SETTLING_TIME: Duration = Duration::from_millis(500);
+/// Parsed, a value takes some hundred bytes however few it was sent in.
+const MAX_VALUES: usize = 1_000_000;
 const MAX_CURSOR_BYTES: usize = 64 << 10;
 /// What an item costs in memory beyond its bytes, so that a million tiny ones are too large too.
 const ITEM_OVERHEAD: usize = 256;
@@ -71,6 +73,14 @@ impl<C: Channel> Session<C> {
                 return Err(failure);
             }
             _ => {}
+        }
+        if pages.weight > MAX_VALUES
+            && pages.items.iter().map(|tool| scan::count_values(tool)).sum::<usize>() > MAX_VALUES
+        {
+            return Err(Failure::new(
+                Reason::TooLarge,
+                "a list of more than a million JSON values",
+            ));
         }
         let tools: Vec<Tool> = pages.items.into_iter().map(Tool::from_bytes).collect();
         if !declared && !tools.is_empty() {

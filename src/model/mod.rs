@@ -4,6 +4,8 @@ mod catalog;
 mod endpoint;
 mod environment;
 mod finding;
+#[cfg(test)]
+mod manual;
 mod observation;
 mod opt_out;
 mod platform;

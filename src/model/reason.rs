@@ -75,7 +75,7 @@ super::words! {
         CursorLoop,
         /// More than 500 pages.
         TooManyPages,
-        /// More than 16 MiB in a reply after decompression, or 32 MiB from the endpoint.
+        /// Over 16 MiB in a reply after decompression, 32 MiB in all, or a million JSON values.
         TooLarge,
         /// JSON nested more than 128 deep.
         TooDeep,

@@ -27,7 +27,17 @@ fn next_page(request: &Request) -> Reply {
 
 #[test]
 fn each_attack_has_its_reason_and_spares_the_neighbours() {
-    let attacks: [(Answer, &str); 10] = [
+    let attacks: [(Answer, &str); 11] = [
+        (
+            |request| {
+                Reply::json_bytes(format!(
+                    r#"{{"jsonrpc":"2.0","id":{},"result":{{"tools":[[{}0]]}}}}"#,
+                    request.id(),
+                    "0,".repeat(1_000_000)
+                ))
+            },
+            "too_large",
+        ),
         (
             |_| {
                 Reply::sse([]).stream(endless(
