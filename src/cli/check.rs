@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
-use clap::ValueEnum;
 
 use super::exit::{CommandResult, Failure, Finished, OrFailure};
-use super::{Global, output, pinning};
+use super::output::{self, ReviewFormat as Format};
+use super::{Global, pinning};
 use crate::lock::{Calls, LockFile, Outcome, Report, render};
 use crate::model::Verdict;
+use crate::text::destination::Destination;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -31,14 +32,6 @@ pub struct Args {
     pinning: pinning::Options,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    Markdown,
-    Sarif,
-}
-
 pub fn run(args: &Args, global: &Global) -> CommandResult {
     let pinning = &args.pinning;
     let file = LockFile::read(&pinning.lock).or_usage()?;
@@ -46,6 +39,9 @@ pub fn run(args: &Args, global: &Global) -> CommandResult {
         return Err(anyhow!("there is no {}; `census lock` writes it", file.path.display()))
             .or_usage();
     }
+    let side_file = |path| SideFile::new(path, &file.path);
+    let markdown = args.markdown.as_deref().map(side_file).transpose()?;
+    let sarif = args.sarif.as_deref().map(side_file).transpose()?;
     let prober = pinning.access.prober(global)?;
     let mut jobs = pinning.plan(&file.lock, &prober)?;
     if pinning.guesses_name() {
@@ -61,11 +57,12 @@ pub fn run(args: &Args, global: &Global) -> CommandResult {
         Format::Markdown => output::print(&render::markdown(&report))?,
         Format::Sarif => output::print_json(&render::sarif(&report, &file))?,
     }
-    if let Some(path) = &args.markdown {
-        save(path, render::markdown(&report))?;
+    if let Some(markdown) = markdown {
+        markdown.save(&render::markdown(&report))?;
     }
-    if let Some(path) = &args.sarif {
-        save(path, serde_json::to_string_pretty(&render::sarif(&report, &file)).or_unavailable()?)?;
+    if let Some(sarif) = sarif {
+        let log = serde_json::to_string_pretty(&render::sarif(&report, &file)).or_unavailable()?;
+        sarif.save(&(log + "\n"))?;
     }
     match report.outcome {
         Outcome::Passed => Ok(Finished::Done),
@@ -77,8 +74,25 @@ pub fn run(args: &Args, global: &Global) -> CommandResult {
     }
 }
 
-fn save(path: &Path, text: String) -> Result<(), Failure> {
-    std::fs::write(path, text)
-        .with_context(|| format!("cannot write {}", path.display()))
-        .or_unavailable()
+/// A second copy of the result, whose path is checked before any server is started.
+struct SideFile<'a> {
+    path: &'a Path,
+    destination: Destination,
+}
+
+impl<'a> SideFile<'a> {
+    fn new(path: &'a Path, lock: &Path) -> Result<Self, Failure> {
+        let destination = output::destination(path)?;
+        if Destination::of(lock).is_ok_and(|lock| lock == destination) {
+            return Err(anyhow!("{} is the lock; name another file", path.display())).or_usage();
+        }
+        Ok(Self { path, destination })
+    }
+
+    /// A closed pipe must not hide the outcome of the check.
+    fn save(&self, text: &str) -> Result<(), Failure> {
+        output::ignore_closed_pipe(self.destination.write(text))
+            .with_context(|| output::cannot_write(self.path))
+            .or_unavailable()
+    }
 }

@@ -20,6 +20,7 @@ use crate::eval::{
 };
 use crate::model::Catalog;
 use crate::render;
+use crate::text::destination::Destination;
 use crate::text::escape;
 
 #[derive(Debug, clap::Args)]
@@ -155,6 +156,7 @@ fn dry_run(args: &Args, plan: &Plan, cost: Cost) -> CommandResult {
     args.tasks.save(plan)?;
     let tasks = plan.tasks().len();
     match args.format {
+        _ if args.tasks.go_to_stdout() => tracing::info!("{tasks} tasks: {cost}"),
         Format::Text => output::print(&format!("{tasks} tasks: {cost}\n"))?,
         Format::Json => output::print_json(
             &json!({"tasks": tasks, "estimate": cost, "untested": plan.untested()}),
@@ -214,6 +216,10 @@ impl Args {
 }
 
 impl TaskOptions {
+    fn go_to_stdout(&self) -> bool {
+        matches!(self.save_tasks.as_deref().map(Destination::of), Some(Ok(Destination::Stdout)))
+    }
+
     fn save(&self, plan: &Plan) -> Result<(), Failure> {
         self.save_tasks.as_deref().map_or(Ok(()), |path| plan.save_tasks(path)).or_usage()
     }

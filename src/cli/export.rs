@@ -9,7 +9,7 @@ use clap::ValueEnum;
 use strum::VariantArray;
 
 use super::exit::{CommandResult, Finished, OrFailure};
-use super::output::write_to;
+use super::output::{format_of, write_to};
 use super::{Global, history};
 use crate::export::{Extract, Format, Table, captures, package};
 use crate::store::Store;
@@ -22,7 +22,7 @@ pub struct Args {
     /// The format [default: the one that the output file's extension names, or else csv]
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
-    /// The file to write instead of standard output; for `all`, the directory
+    /// The file to write instead of standard output; `.gz` gzips it. For `all`, the directory
     #[arg(short, long, value_name = "PATH", required_if_eq("what", "all"))]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -57,8 +57,7 @@ pub fn run(args: &Args, global: &Global) -> CommandResult {
     }
     let extract = Extract::new(&store, snapshots);
     let output = args.output.as_deref().filter(|path| *path != Path::new("-"));
-    let by_extension = || Format::from_str(output?.extension()?.to_str()?, true).ok();
-    let format = args.format.or_else(by_extension);
+    let format = args.format.or_else(|| format_of(output?));
 
     let table = match args.what {
         What::Observations => Table::Observations,

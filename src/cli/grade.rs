@@ -3,13 +3,13 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use clap::ValueEnum;
 use serde_json::json;
 use strum::VariantArray;
 
+use super::Global;
 use super::exit::{CommandResult, Failure, Finished, OrFailure};
+use super::output::{self, ReviewFormat as Format};
 use super::target::Target;
-use super::{Global, output};
 use crate::grade::{self, Config, Rule, Scorecard};
 use crate::model::Catalog;
 use crate::render::grade::{self as render, Detail, Locator};
@@ -39,14 +39,6 @@ pub struct Args {
     sarif_source: Option<PathBuf>,
     #[command(flatten)]
     target: Target,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    Markdown,
-    Sarif,
 }
 
 pub fn run(args: &Args, global: &Global) -> CommandResult {

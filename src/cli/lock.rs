@@ -1,15 +1,15 @@
 //! `census lock`: pins the servers that a project depends on.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-
 use serde_json::json;
 
-use super::exit::{CommandResult, Finished, OrFailure};
+use super::exit::{CommandResult, Failure, Finished, OrFailure};
 use super::output::{self, Format};
 use super::{Global, pinning};
 use crate::call::Outcome;
 use crate::lock::{Calls, Checked, Job, Lock, LockFile, SmokeCall, Source, render};
 use crate::probe::Machine;
+use crate::text::escape;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -31,6 +31,10 @@ pub struct Args {
 
 pub fn run(args: &Args, global: &Global) -> CommandResult {
     let pinning = &args.pinning;
+    if output::destination(&pinning.lock)?.file().is_none() {
+        return Err(anyhow!("{} is no file; give another --lock", pinning.lock.display()))
+            .or_usage();
+    }
     let before = LockFile::read(&pinning.lock).or_usage()?.lock;
     if !args.remove.is_empty() {
         return args.remove_from(&before);
@@ -74,11 +78,9 @@ pub fn run(args: &Args, global: &Global) -> CommandResult {
 }
 
 impl Args {
-    fn update(&self, change: impl FnOnce(&mut Lock)) -> CommandResult {
+    fn update(&self, change: impl FnOnce(&mut Lock)) -> Result<(), Failure> {
         let path = &self.pinning.lock;
-        let written = LockFile::update(path, change);
-        written.with_context(|| format!("cannot write {}", path.display())).or_unavailable()?;
-        Ok(Finished::Done)
+        LockFile::update(path, change).with_context(|| output::cannot_write(path)).or_unavailable()
     }
 
     fn remove_from(&self, lock: &Lock) -> CommandResult {
@@ -86,7 +88,16 @@ impl Args {
             let known = Vec::from_iter(lock.servers.keys().map(String::as_str)).join(", ");
             return Err(anyhow!("the lock has no server `{name}`; it has: {known}")).or_usage();
         }
-        self.update(|lock| lock.servers.retain(|name, _| !self.remove.contains(name)))
+        self.update(|lock| lock.servers.retain(|name, _| !self.remove.contains(name)))?;
+        match self.format {
+            Format::Text => {
+                for name in &self.remove {
+                    output::print(&format!("{}: removed\n", escape::terminal(name)))?;
+                }
+            }
+            Format::Json => output::print_json(&json!({"servers": [], "removed": self.remove}))?,
+        }
+        Ok(Finished::Done)
     }
 
     fn smoke_calls(&self, jobs: &[Job], machine: &Machine) -> Result<Vec<SmokeCall>> {

@@ -29,7 +29,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use jiff::Timestamp;
 
 use crate::clock::Clock;
@@ -138,11 +138,22 @@ impl Command {
 /// Results go to standard output, progress and errors to standard error. It blocks, and starts an
 /// asynchronous runtime of its own when it needs one, so do not call it from inside one.
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitCode {
-    match Cli::try_parse_from(args) {
+    let matches = without_empty_variables(Cli::command()).try_get_matches_from(args);
+    match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => {
             cli.global.logging.install();
             exit::report(cli.command.run(&cli.global))
         }
         Err(error) => exit::report_usage(&error),
     }
+}
+
+/// An empty variable counts as unset: that is how CI systems pass on one that has no value.
+fn without_empty_variables(command: clap::Command) -> clap::Command {
+    command.mut_subcommands(without_empty_variables).mut_args(|arg| {
+        match arg.get_env().and_then(std::env::var_os) {
+            Some(value) if value.is_empty() => arg.env(None),
+            _ => arg,
+        }
+    })
 }

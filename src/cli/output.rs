@@ -1,22 +1,36 @@
 //! Where and how results are written.
 
-use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, anyhow};
 use clap::ValueEnum;
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use serde::Serialize;
 
 use super::Global;
 use super::exit::{Failure, OrFailure};
 use crate::store::StoreError;
+use crate::text::destination::Destination;
+
+/// What follows a database's name in the files that belong to it.
+const DATABASE_SUFFIXES: [&str; 4] = ["", "-wal", "-shm", "-lock"];
 
 /// The formats of a command that only prints.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Format {
     Text,
     Json,
+}
+
+/// The formats of a command whose findings go into a code review.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum ReviewFormat {
+    Text,
+    Json,
+    Markdown,
+    Sarif,
 }
 
 /// Prints text whose styles are dropped when standard output is no terminal.
@@ -43,34 +57,61 @@ fn print_line(mut document: Vec<u8>) -> io::Result<()> {
     ignore_closed_pipe(out.write_all(&document).and_then(|()| out.flush()))
 }
 
-/// Writes to standard output, or to a file that takes its name only once it is complete.
+/// The format that a file's extension names, beneath any `.gz`.
+pub fn format_of<F: ValueEnum>(path: &Path) -> Option<F> {
+    let name = if is_gzip(path) { Path::new(path.file_stem()?) } else { path };
+    F::from_str(name.extension()?.to_str()?, true).ok()
+}
+
+fn is_gzip(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
+}
+
+pub fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+/// Where a path that the user gave leads.
+pub fn destination(path: &Path) -> Result<Destination, Failure> {
+    Destination::of(path).with_context(|| cannot_write(path)).or_usage()
+}
+
+/// Writes to standard output or to `path`, gzipped if its name says so.
 pub fn write_to<T>(
     path: Option<&Path>,
     global: &Global,
     write: impl FnOnce(&mut (dyn Write + Send)) -> Result<T, StoreError>,
 ) -> Result<T, Failure> {
-    let Some(path) = path else { return Ok(write(&mut io::stdout())?) };
-    let cannot_write = || format!("cannot write {}", path.display());
-    if path.canonicalize().is_ok_and(|path| global.db.canonicalize().is_ok_and(|db| db == path)) {
+    let Some(path) = path else { return Ok(Destination::Stdout.write_with(write)?) };
+    let destination = destination(path)?;
+    if destination.file().is_some_and(|file| belongs_to_database(file, &global.db)) {
         return Err(anyhow!("{} is the database; give another --output", path.display()))
             .or_usage();
     }
-    // A device, a pipe or a link must be written through, not replaced.
-    let in_place = path.symlink_metadata().is_ok_and(|existing| !existing.is_file());
-    let draft = if in_place { path.to_owned() } else { path.with_added_extension("partial") };
-    let mut file = File::create(&draft).with_context(cannot_write).or_usage()?;
-    let mut written = write(&mut file);
-    if !in_place {
-        written = written.and_then(|done| Ok(fs::rename(&draft, path).map(|()| done)?));
-        let _ = fs::remove_file(&draft);
-    }
+    let written = destination.write_with(|out| {
+        if !is_gzip(path) {
+            return write(out);
+        }
+        let mut gzip = GzEncoder::new(out, Compression::default());
+        let written = write(&mut gzip)?;
+        gzip.finish()?;
+        Ok(written)
+    });
     match written {
-        Err(StoreError::Io(error)) => Err(error).with_context(cannot_write).or_unavailable(),
+        Err(StoreError::Io(error)) => {
+            Err(error).with_context(|| cannot_write(path)).or_unavailable()
+        }
         other => Ok(other?),
     }
 }
 
-fn ignore_closed_pipe(result: io::Result<()>) -> io::Result<()> {
+fn belongs_to_database(file: &Path, database: &Path) -> bool {
+    let Ok(database) = database.canonicalize() else { return false };
+    let [file, database] = [file, &database].map(|path| path.as_os_str().as_encoded_bytes());
+    DATABASE_SUFFIXES.iter().any(|suffix| file.strip_prefix(database) == Some(suffix.as_bytes()))
+}
+
+pub fn ignore_closed_pipe(result: io::Result<()>) -> io::Result<()> {
     match result {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         other => other,

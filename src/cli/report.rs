@@ -46,8 +46,7 @@ enum Format {
 
 pub fn run(args: &Args, global: &Global) -> CommandResult {
     let path = args.output.as_deref().filter(|path| *path != Path::new("-"));
-    let by_extension = || Format::from_str(path?.extension()?.to_str()?, true).ok();
-    let format = args.format.or_else(by_extension).unwrap_or(Format::Text);
+    let format = args.format.or_else(|| output::format_of(path?)).unwrap_or(Format::Text);
     let length = if args.full { Length::Full } else { Length::Brief };
     let limit = args.limit.unwrap_or(match format {
         Format::Text if length == Length::Brief => 5,

@@ -1,12 +1,12 @@
 //! Replies that were already paid for, so that an interrupted run goes on where it stopped.
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
 use super::api::Reply;
 use crate::json::Digest;
+use crate::text::destination::Destination;
 
 /// Part of every file's name. A new layout of [`Reply`] takes a new number.
 const FORMAT_VERSION: &str = "1";
@@ -34,13 +34,8 @@ impl Cache {
     }
 
     pub fn put(&self, api: &str, request: Digest, reply: &Reply) -> Result<()> {
-        let write = || -> io::Result<()> {
-            let mut file = tempfile::NamedTempFile::new_in(&self.directory)?;
-            file.write_all(&serde_json::to_vec(reply)?)?;
-            file.persist(self.path(api, request))?;
-            Ok(())
-        };
-        write().with_context(|| self.unwritable())
+        let destination = Destination::File(self.path(api, request));
+        destination.write(serde_json::to_vec(reply)?).with_context(|| self.unwritable())
     }
 
     fn path(&self, api: &str, request: Digest) -> PathBuf {

@@ -1,8 +1,6 @@
 //! Tasks, and the file in which they are saved, edited and reused.
 
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -10,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::model::words;
+use crate::text::destination::Destination;
 use crate::text::file;
 
 const FORMAT_VERSION: u32 = 1;
@@ -92,7 +91,9 @@ impl Tasks {
 
     /// Writes the file whole or not at all, and never over other tasks: they may have been edited.
     pub fn save(&self, path: &Path) -> Result<()> {
-        if path.exists() {
+        let cannot_write = || format!("cannot write {}", path.display());
+        let destination = Destination::of(path).with_context(cannot_write)?;
+        if destination.file().is_some_and(Path::exists) {
             ensure!(
                 Self::load(path).is_ok_and(|saved| saved == *self),
                 "{} exists and holds something else; reuse it with --tasks, or remove it first",
@@ -100,16 +101,7 @@ impl Tasks {
             );
             return Ok(());
         }
-        let write = || -> Result<()> {
-            // A plain temporary file would be private to its owner, and this one is for sharing.
-            let directory = path.parent().unwrap_or(path);
-            let mut file =
-                tempfile::Builder::new().make_in(directory, |it| File::create_new(it))?;
-            writeln!(file, "{}", serde_json::to_string_pretty(self)?)?;
-            file.persist_noclobber(path)?;
-            Ok(())
-        };
-        write().with_context(|| format!("cannot write {}", path.display()))
+        destination.write(serde_json::to_string_pretty(self)? + "\n").with_context(cannot_write)
     }
 }
 

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write as _;
-use std::fs::{self, File};
-use std::io::Write as _;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -11,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Entry;
+use crate::text::destination::Destination;
 use crate::text::{file, hidden};
 
 /// Goes up with every change that an older release would misread or drop.
@@ -50,17 +50,16 @@ impl LockFile {
 
     /// Applies a change to the lock as it is at this moment, and replaces the file in one step.
     pub fn update<T>(path: &Path, change: impl FnOnce(&mut Lock) -> T) -> Result<T> {
-        // Through a link, it is the target that is replaced.
-        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        let directory = path.parent().context("it is not a file")?;
+        let destination = Destination::of(path)?;
+        let directory = destination.file().and_then(Path::parent).context("it is no file")?;
         // Two runs that each accept a server take turns, where the file system lets them.
         let _turn = File::open(directory).and_then(|handle| handle.lock().map(|()| handle));
 
-        let Self { mut lock, text: before, .. } = Self::read(&path)?;
+        let Self { mut lock, text: before, .. } = Self::read(path)?;
         let outcome = change(&mut lock);
         let text = render(&lock)?;
         if before.is_none_or(|before| before.replace("\r\n", "\n") != text) {
-            replace(&path, directory, &text)?;
+            destination.write(text)?;
         }
         Ok(outcome)
     }
@@ -94,8 +93,8 @@ fn parse(text: &str) -> Result<Lock> {
     if text.lines().any(|line| line.starts_with("<<<<<<< ")) {
         bail!("it holds a merge conflict; keep either side, then run `census lock`");
     }
-    let Header { version } =
-        serde_json::from_str(text).with_context(|| format!("it is not a census lock; {REMEDY}"))?;
+    let Header { version } = serde_json::from_str(text)
+        .with_context(|| format!("it is not a census lock; give another --lock, {REMEDY}"))?;
     ensure!(
         version <= VERSION,
         "a newer census wrote it (lock version {version}; this one knows {VERSION}); upgrade census"
@@ -118,20 +117,6 @@ fn render(lock: &Lock) -> Result<String> {
         }
     }
     Ok(text + "\n")
-}
-
-fn replace(path: &Path, directory: &Path, text: &str) -> Result<()> {
-    // Made like any other file, where a temporary one would be private to its owner.
-    let mut draft = tempfile::Builder::new()
-        .prefix(".census-lock")
-        .make_in(directory, |path| File::create_new(path))?;
-    if let Ok(old) = fs::metadata(path) {
-        draft.as_file().set_permissions(old.permissions())?;
-    }
-    draft.write_all(text.as_bytes())?;
-    draft.as_file().sync_all()?;
-    draft.persist(path)?;
-    Ok(())
 }
 
 #[cfg(test)]

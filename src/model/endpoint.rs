@@ -20,7 +20,7 @@ pub struct EndpointUrl(Arc<str>);
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum InvalidUrl {
     #[error("not a URL ({0}); write it in full, like https://host.example/mcp")]
-    Malformed(#[from] url::ParseError),
+    Malformed(url::ParseError),
     #[error("not an http or https URL; write it in full, like https://host.example/mcp")]
     Scheme,
     #[error("not a URL: it holds white space; write a space in a URL as %20")]
@@ -46,7 +46,7 @@ impl FromStr for EndpointUrl {
                 Err(InvalidUrl::Scheme)
             };
         }
-        let mut url = Url::parse(text)?;
+        let mut url = Url::parse(text).map_err(InvalidUrl::Malformed)?;
         if !matches!(url.scheme(), "http" | "https") {
             return Err(InvalidUrl::Scheme);
         }

@@ -318,3 +318,13 @@ fn bad_input_is_named_before_any_request() {
     bench.sandbox.run(["eval", "marina.json"]).exits(2).complains("--base-url");
     assert_eq!(bench.api.request_count(), 0);
 }
+
+#[test]
+fn tasks_can_be_saved_to_standard_output() {
+    let sandbox = Sandbox::new();
+    sandbox.write("marina.json", include_str!("../../examples/eval/marina.json"));
+    let run = sandbox.run(["eval", "marina.json", "--dry-run", "--save-tasks", "-"]).exits(0);
+    assert_eq!(run.json()["version"], 1);
+    assert!(!sandbox.path("-").exists());
+    run.complains("input tokens");
+}

@@ -143,3 +143,41 @@ fn a_full_disk_fails_an_export() {
         Run::from(command.stdout(full).output().unwrap()).exits(3).complains("No space left");
     }
 }
+
+#[test]
+fn a_name_that_ends_in_gz_is_gzipped_and_still_picks_the_format() {
+    let sandbox = three_days();
+    sandbox.run(["export", "snapshots", "--output", "s.jsonl.gz"]).exits(0);
+    let file = std::fs::File::open(sandbox.path("s.jsonl.gz")).unwrap();
+    let text = std::io::read_to_string(flate2::read::GzDecoder::new(file)).unwrap();
+    assert_eq!(text, sandbox.run(["export", "snapshots", "--format", "jsonl"]).stdout);
+}
+
+#[test]
+fn the_files_beside_the_database_are_not_overwritten() {
+    let sandbox = three_days();
+    for name in ["census.db-wal", "census.db-shm", "census.db-lock"] {
+        sandbox.run(["export", "tools", "--output", name]).exits(2).complains("is the database");
+    }
+    sandbox.run(["export", "tools", "--output", "census.db.csv"]).exits(0);
+}
+
+#[cfg(unix)]
+#[test]
+fn standard_output_by_name_keeps_what_its_file_held() {
+    let sandbox = three_days();
+    sandbox.write("log", "before\n");
+    let log = std::fs::File::options().append(true).open(sandbox.path("log")).unwrap();
+    let mut command = sandbox.command(["export", "snapshots", "--output", "/dev/stdout"]);
+    Run::from(command.stdout(log).output().unwrap()).exits(0);
+    assert!(sandbox.read("log").starts_with("before\nsnapshot,series,"));
+}
+
+#[test]
+fn an_empty_variable_counts_as_unset() {
+    let sandbox = three_days();
+    let mut command = sandbox.command(["export", "snapshots"]);
+    command.envs(["CENSUS_DB", "CENSUS_SINCE", "CENSUS_SERIES"].map(|name| (name, "")));
+    let run = Run::from(command.env("CENSUS_UNTIL", "2026-07-31").output().unwrap()).exits(0);
+    assert_eq!(csv_column(&run.stdout, "snapshot"), ["1", "2"]);
+}

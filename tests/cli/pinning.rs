@@ -280,7 +280,8 @@ fn a_typed_command_is_pinned_beside_the_configured_ones() {
     sandbox.run(["check", "--only", "server"]).exits(3);
     local::run(&sandbox, &["lock", "--only", "server"]).exits(0);
     check(&sandbox, &[]).exits(0);
-    sandbox.run(["lock", "--remove", "server"]).exits(0);
+    let removal = sandbox.run(["lock", "--remove", "server", "--format", "json"]).exits(0);
+    assert_eq!(removal.json()["removed"], json!(["server"]));
     assert!(locked(&sandbox).get("server").is_none());
 }
 
@@ -349,4 +350,34 @@ fn smoke_calls_are_repeated_only_when_asked() {
     assert_eq!(calls(), made);
     lock(&sandbox, &["--only", "a", "--forget-calls"]).exits(0);
     assert!(locked(&sandbox)["a"].get("calls").is_none());
+}
+
+#[test]
+fn a_bad_path_is_refused_and_the_lock_is_kept() {
+    let sandbox = local::sandbox(&[get_tide()]);
+    std::os::unix::fs::symlink("real.lock", sandbox.path("census.lock")).unwrap();
+    local::run(&sandbox, &["lock"]).exits(0);
+    let pinned = sandbox.read("real.lock");
+    for (args, complaint) in [
+        (["check", "--sarif", "real.lock"], "is the lock"),
+        (["check", "--markdown", "missing/check.md"], "cannot write missing/check.md"),
+        (["lock", "--lock", "missing/census.lock"], "cannot write missing/census.lock"),
+        (["lock", "--lock", "-"], "is no file"),
+    ] {
+        assert_eq!(local::run(&sandbox, &args).exits(2).complains(complaint).stdout, "");
+    }
+    assert_eq!(sandbox.read("census.lock"), pinned);
+}
+
+#[test]
+fn a_closed_pipe_does_not_hide_a_change() {
+    let sandbox = local::sandbox(&[get_tide()]);
+    local::run(&sandbox, &["lock"]).exits(0);
+    let strictest = local::run(&sandbox, &["check", "--fail-on", "unchanged"]).exits(0);
+    local::assert_says(&strictest, &["Passed: nothing changed."]);
+
+    local::set_tools(&sandbox, "tools.json", &[]);
+    let (_, closed) = std::io::pipe().unwrap();
+    let mut check = sandbox.command(["check", "--run-commands", "--markdown", "/dev/stdout"]);
+    assert_eq!(check.stdout(closed).status().unwrap().code(), Some(1));
 }

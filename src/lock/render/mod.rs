@@ -5,6 +5,7 @@ mod sarif;
 mod terminal;
 
 use super::{Checked, Outcome, Report, Status};
+use crate::model::Verdict;
 pub use markdown::markdown;
 pub use sarif::sarif;
 pub use terminal::{accepted, terminal};
@@ -23,6 +24,9 @@ fn conclusion(report: &Report) -> String {
     let [failed, unobserved] =
         [Outcome::Failed, Outcome::Unobserved].map(|outcome| report.names(outcome).join(", "));
     match report.outcome {
+        Outcome::Passed if report.fail_on == Verdict::Unchanged => {
+            "Passed: nothing changed.".into()
+        }
         Outcome::Passed => format!("Passed: nothing is `{}` or worse.", report.fail_on),
         Outcome::Unobserved => format!("Could not observe: {unobserved}."),
         Outcome::Failed if unobserved.is_empty() => format!("Failed: {failed}."),
