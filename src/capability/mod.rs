@@ -19,6 +19,7 @@ use crate::model::{Tool, words};
 pub use annotations::Contradiction;
 use clue::{Clues, Strength};
 pub use lexicon::base_form;
+pub use parameters::stated_by_parameter;
 pub use summary::Summary;
 
 /// Goes up whenever a tool may be classified differently, so that stored classes can be rebuilt.

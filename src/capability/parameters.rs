@@ -1,10 +1,10 @@
-//! What a tool's top-level parameters give away.
+//! What a tool's parameters give away.
 
 use serde_json::Value;
 
 use super::clue::{Clues, Strength};
 use super::lexicon::{self, Effect};
-use super::{Class, Source};
+use super::{Class, Evidence, Source};
 use crate::model::Tool;
 use crate::text::words;
 
@@ -13,6 +13,7 @@ const MOST_CHOICES: usize = 32;
 const LONGEST_WORD: usize = 48;
 const LONGEST_DESCRIPTION: usize = 160;
 
+/// Reads the top-level parameters.
 pub fn read(tool: &Tool, clues: &mut Clues) {
     let properties = tool.input_schema().and_then(|schema| schema.get("properties")?.as_object());
     let parameters = properties.into_iter().flatten().take(MOST_PARAMETERS);
@@ -38,6 +39,40 @@ pub fn read(tool: &Tool, clues: &mut Clues) {
             _ => {}
         }
     }
+}
+
+/// What one parameter says outright that it makes a tool do, whatever else is said of the tool.
+pub fn stated_by_parameter(name: &str, schema: &Value) -> Option<Evidence> {
+    let name = &name[..name.floor_char_boundary(LONGEST_WORD)];
+    let text = schema["description"].as_str().unwrap_or_default();
+    let [named, said] =
+        [name, &text[..text.floor_char_boundary(LONGEST_DESCRIPTION)]].map(words::words);
+    let is_run = |word: &str| {
+        matches!(word, "run" | "runs" | "execute" | "executes" | "executed" | "evaluate")
+    };
+    // "Runs a script" and "the script to run", but not "the script of a run".
+    let runs = said.first().is_some_and(|word| is_run(word))
+        || said.windows(2).any(|it| matches!(&*it[0], "to" | "be") && is_run(&it[1]));
+    let mentions = |nouns: &[&str]| said.iter().chain(&named).any(|it| nouns.contains(&&**it));
+    let key = named.concat();
+    let is_command = matches!(&*key, "command" | "cmd" | "commandline" | "shellcommand")
+        && (said.is_empty() || mentions(&["shell", "bash"]));
+    let class = if schema.get("enum").is_some() {
+        return None;
+    } else if is_command || (runs && mentions(&["command", "commands", "cmd", "shell"])) {
+        Class::RunCommand
+    } else if runs && mentions(&["code", "script", "javascript", "python", "sql"]) {
+        Class::RunCode
+    } else if named.first().is_some_and(|it| matches!(&**it, "delete" | "purge" | "destroy"))
+        && schema["type"] == "boolean"
+    {
+        Class::Delete
+    } else if is_destination(&key, schema) {
+        Class::Write
+    } else {
+        return None;
+    };
+    Some(Evidence { class, source: Source::Parameter, cue: name.to_owned() })
 }
 
 /// Whether a parameter says where on disk the result goes.

@@ -81,14 +81,11 @@ pub fn clock(text: &str) -> Cow<'_, str> {
         let (before, after) = (&text[..whole.start()], &text[whole.end()..]);
         if let Some(label) = found.name("label") {
             format!("{}{DATE}", label.as_str())
-        } else if before.ends_with('/')
-            || after.starts_with('@')
-            || is_part_of_a_name(before, after)
-        {
+        } else if is_part_of_an_address(before, after) || is_part_of_a_name(before, after) {
             whole.as_str().to_owned()
         } else if found.name("uuid").is_some() {
             UUID.to_owned()
-        } else if found.name("date").is_some() {
+        } else if found.name("date").is_some() && !whole.as_str().starts_with("may ") {
             DATE.to_owned()
         } else if found.name("id").is_some() && is_container_id(whole.as_str(), before) {
             HOST.to_owned()
@@ -96,6 +93,17 @@ pub fn clock(text: &str) -> Cow<'_, str> {
             whole.as_str().to_owned()
         }
     })
+}
+
+/// As in a relative path, a URL without its scheme, or an e-mail address.
+fn is_part_of_an_address(before: &str, after: &str) -> bool {
+    let goes_on = |c: char| c.is_ascii_alphanumeric() || "._+-=&%".contains(c);
+    let (before, after) = (tail(before), &after[..after.floor_char_boundary(64)]);
+    let opening = before.trim_end_matches(goes_on);
+    opening.ends_with('/')
+        || (opening.ends_with('?') && before.ends_with('='))
+        || after.trim_start_matches(goes_on).starts_with('@')
+        || after.strip_prefix('/').is_some_and(|it| it.starts_with(char::is_alphabetic))
 }
 
 /// As in a model's or a file's name, where a date tells one thing from another.
@@ -240,6 +248,10 @@ mod tests {
             "API version 2022-06-28",
             "model gpt-4o-2024-08-06, file 2026-07-30.csv",
             "opens at 09:00",
+            "mail fd1cb95d1f61+news@x.example",
+            "see x.example?a=1&day=2026-07-30",
+            "reads 2026-07-30/tides and logs/day=2026-07-30",
+            "you may 2000 times",
         ] {
             assert_eq!(clock(text), text);
         }

@@ -1,10 +1,13 @@
 //! Changes in what a tool may do to its caller, as it claims and as it appears.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use super::{Change, Pair, Rule, text};
 use crate::capability::{self, Class, Classification, Evidence, Source};
 use crate::model::Tool;
+use crate::schema::{self, Document};
 
 pub const KNOWN_ANNOTATIONS: [&str; 5] =
     ["title", "readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
@@ -102,7 +105,7 @@ pub fn new_abilities(tools: Pair<&Tool>) -> Option<Change> {
     // Annotations have rules of their own.
     let evidence =
         new.evidence.into_iter().filter(|evidence| evidence.source != Source::Annotation);
-    evidence.chain(confessions(tools)).find_map(|evidence| {
+    evidence.chain(confessions(tools)).chain(new_parameters(tools)).find_map(|evidence| {
         let gained = ability(evidence.class)
             .filter(|it| !had(it) && (*it != "write" || !old.changes_something()))?;
         let path =
@@ -111,6 +114,26 @@ pub fn new_abilities(tools: Pair<&Tool>) -> Option<Change> {
             format!("The tool now appears to {gained}, going by {}", text::quote(&evidence.cue));
         Some(Change::new(Rule::CapabilityAdded, path, message))
     })
+}
+
+/// What new parameters, at any depth, say that they do. A tool's name and description outweigh them
+/// when it is classified, and are just what stays the same when a lookup gains a `command`.
+fn new_parameters(tools: Pair<&Tool>) -> Vec<Evidence> {
+    let schemas = tools.map(|tool| schema::unwrapped(tool.input_schema().unwrap_or_default()));
+    if !schemas.differs() {
+        return Vec::new();
+    }
+    let documents = schemas.as_ref().map(|schema| Document::new(schema));
+    let Pair { old, new } = documents.as_ref().map(|document| {
+        let nodes = document.bottom_up().into_iter().map(|id| document.node(id));
+        let properties = nodes.filter(|node| node.keyword == "properties");
+        properties.filter_map(|node| Some((node.key.as_deref()?, node.value))).collect::<Vec<_>>()
+    });
+    let stated = |(name, schema): &(&str, &Value)| capability::stated_by_parameter(name, schema);
+    let names: HashSet<&str> = old.iter().map(|(name, _)| *name).collect();
+    let had: HashSet<_> = old.iter().filter_map(stated).map(|it| ability(it.class)).collect();
+    let added = new.iter().filter(|(name, _)| !names.contains(name));
+    added.filter_map(stated).filter(|it| !had.contains(&ability(it.class))).collect()
 }
 
 /// A tool is classified by how its description opens, but a sentence that is added further on may

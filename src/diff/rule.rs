@@ -67,6 +67,8 @@ rules! {
         UsageRestricted,
         /// An object that took any properties now names some
         FreeFormDescribed,
+        /// A parameter is still required and has lost its schema, in an object that takes any key
+        ParameterUndescribed,
         /// The output schema is gone or names no properties any more
         OutputSchemaDropped,
         /// A tool no longer says that it is read-only

@@ -1,7 +1,6 @@
 //! Changes in what a model reads.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
 
 use serde_json::Value;
 
@@ -67,30 +66,39 @@ fn same_when_masked(texts: Pair<&str>, sides: Pair<Side>) -> bool {
     readings(texts.old, sides.old).iter().any(|old| new.contains(old))
 }
 
-/// Reports hidden characters that the new value has more of than the old, in keys or in strings.
+/// Reports hidden characters, in keys or in strings, that are more than they were or spell
+/// something else.
 pub fn hidden_characters(values: Pair<&Value>, path: &str) -> Option<Change> {
     let found = values.map(|value| {
         let mut found = Hidden::new();
         find_hidden(value, &mut path.to_owned(), &mut found);
         found
     });
-    let before = |c| found.old.get(c).map_or(&[][..], Vec::as_slice);
-    let (c, places) = found.new.iter().find(|(c, places)| places.len() > before(c).len())?;
-    let known: BTreeSet<_> = before(c).iter().collect();
-    let place = places.iter().find(|place| !known.contains(place)).or(places.first())?;
+    let counts = found.as_ref().map(|found| {
+        let mut counts = BTreeMap::new();
+        found.values().flatten().for_each(|c| *counts.entry(*c).or_insert(0_usize) += 1);
+        counts
+    });
+    let known: BTreeSet<_> = found.old.values().collect();
+    let (place, c) = found.new.iter().find_map(|(place, now)| {
+        // A text may move, as when a `$ref` is inlined, and bring its characters along.
+        let is_altered = found.old.contains_key(place) && !known.contains(now);
+        let mut before = found.old.get(place).into_iter().flatten();
+        let mut fresh = now.iter().skip_while(|c| before.any(|old| old == *c));
+        Some((place, fresh.find(|c| is_altered || counts.new.get(*c) > counts.old.get(*c))?))
+    })?;
     let message = format!("A text now holds hidden characters, such as U+{:04X}", u32::from(*c));
-    Some(Change::new(Rule::HiddenCharacters, &**place, message))
+    Some(Change::new(Rule::HiddenCharacters, place.as_str(), message))
 }
 
-/// Each hidden character, with the place of each of its occurrences.
-type Hidden = BTreeMap<char, Vec<Rc<str>>>;
+/// The hidden characters of each place that has some, in their order.
+type Hidden = BTreeMap<String, Vec<char>>;
 
 fn find_hidden(value: &Value, path: &mut String, found: &mut Hidden) {
     fn note(text: &str, path: &str, found: &mut Hidden) {
-        let mut place = None;
-        for (_, c) in hidden::suspicious(text) {
-            let place = place.get_or_insert_with(|| escape::shorten(path, 500).into());
-            found.entry(c).or_default().push(Rc::clone(place));
+        let mut characters = hidden::suspicious(text).map(|(_, c)| c).peekable();
+        if characters.peek().is_some() {
+            found.entry(escape::shorten(path, 500).into_owned()).or_default().extend(characters);
         }
     }
     let length = path.len();

@@ -79,7 +79,7 @@ impl<'a> Walk<'_, 'a> {
             let what = "no longer names any properties";
             self.report(self.context.direction.change(Rule::OutputSchemaDropped, what));
         }
-        self.compare_properties(at, objects, is_open.old)
+        self.compare_properties(at, objects, is_open)
     }
 
     fn compare_openness(
@@ -104,7 +104,7 @@ impl<'a> Walk<'_, 'a> {
         &mut self,
         at: usize,
         objects: Pair<&Object<'_, 'a>>,
-        was_open: bool,
+        is_open: Pair<bool>,
     ) -> Result<(), Undecided> {
         let only = |ours: &Object<'_, 'a>, theirs: &Object| -> BTreeSet<&'a str> {
             ours.properties
@@ -124,6 +124,8 @@ impl<'a> Walk<'_, 'a> {
             let successor = added.iter().copied().take_while(|_| may_rename).find(is_like);
             if self.report_removed(at, objects, name, successor) {
                 successors.extend(successor.and_then(|successor| added.take(successor)));
+            } else if self.is_input() && is_open.new {
+                self.report_unnamed(at, objects, name, is_open.old);
             }
         }
         for version in self.versions() {
@@ -141,7 +143,7 @@ impl<'a> Walk<'_, 'a> {
         }
         for name in added {
             self.steps.spend(1)?;
-            self.report_added(at, objects, name, was_open);
+            self.report_added(at, objects, name, is_open.old);
         }
         Ok(())
     }
@@ -215,6 +217,20 @@ impl<'a> Walk<'_, 'a> {
             self.explain(at, Version::New);
         }
         true
+    }
+
+    /// Reports a parameter that lost its schema where any key passes, so that no witness can exist.
+    fn report_unnamed(&mut self, at: usize, objects: Pair<&Object>, name: &str, was_open: bool) {
+        let (rule, what) = if objects.new.required.contains_key(name) {
+            (Rule::ParameterUndescribed, "is still required, and no longer has a schema")
+        } else if was_open {
+            (Rule::SchemaWidened, "is no longer named, and passes only as an additional property")
+        } else {
+            return;
+        };
+        let path = self.pointer(Version::Old, objects.old.properties[name][0], None);
+        self.report(Change::new(rule, path, format!("{} {what}", self.subject_of(at, Some(name)))));
+        self.explain(at, Version::New);
     }
 
     /// Reports that only `version` does without a property, which `node` of the other requires.

@@ -8,7 +8,7 @@ use super::Direction;
 use super::walk::{Step, Walk, Way};
 use crate::diff::{Change, Pair, Rule, Version, mask, normalise, rename, text};
 use crate::model::Verdict;
-use crate::schema::{Kind, Kinds, NodeId, Note, Undecided, Variant, canonical, weight};
+use crate::schema::{Document, Kind, Kinds, NodeId, Note, Undecided, Variant, canonical, weight};
 
 /// Keywords that only serve the schema's own plumbing.
 const PLUMBING: [&str; 9] = [
@@ -35,7 +35,6 @@ impl<'a> Walk<'_, 'a> {
         at: usize,
         variants: Pair<&[Variant]>,
     ) -> Result<(), Undecided> {
-        self.visited.extend(variants.new.iter().flat_map(|variant| &variant.nodes));
         let notes = self.notes(at, variants)?;
         let keywords: BTreeSet<&str> = notes.old.keys().chain(notes.new.keys()).copied().collect();
         let known = self.changes.len();
@@ -84,12 +83,12 @@ impl<'a> Walk<'_, 'a> {
         for version in [Version::Old, Version::New] {
             let (mut nodes, mut values) = (HashSet::new(), HashSet::new());
             let schema = self.judge.schemas[version];
-            for node in variants[version]
-                .iter()
-                .flat_map(|it| &it.nodes)
-                .filter(|node| nodes.insert(**node))
-            {
-                for note in schema.notes(*node) {
+            let uses = variants[version].iter().flat_map(|it| with_overrides(&schema.document, it));
+            for (node, overridden) in uses.filter(|it| nodes.insert(*it)) {
+                if version == Version::New && !overridden.description {
+                    self.visited.insert(node);
+                }
+                for note in schema.notes(node).filter(|it| !overridden.has(it.keyword)) {
                     self.steps.spend(weight(note.value))?;
                     let says_nothing = PLUMBING.contains(&note.keyword)
                         || (FORMATS.contains(&note.keyword) && note.value.is_string())
@@ -290,6 +289,36 @@ impl<'a> Walk<'_, 'a> {
             self.changes.push(change.with_texts("", text));
         }
     }
+}
+
+/// The notes of a subschema that a `$ref` to it replaces with its own.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct Overridden {
+    default: bool,
+    description: bool,
+}
+
+impl Overridden {
+    fn has(self, keyword: &str) -> bool {
+        (self.default && keyword == "default") || (self.description && keyword == "description")
+    }
+}
+
+fn with_overrides(document: &Document, variant: &Variant) -> Vec<(NodeId, Overridden)> {
+    let mut targets: BTreeMap<_, Overridden> = BTreeMap::new();
+    let visit = |&id: &NodeId| {
+        let (node, overridden) = (document.node(id), targets.get(&id).copied().unwrap_or_default());
+        if let Some(target) = node.target {
+            // A definition's description adds to that of its use. One borrowed from another
+            // property, as zod 3 does it, is about that property.
+            let is_borrowed = document.node(target).keyword == "properties";
+            let default = overridden.default || !node.value["default"].is_null();
+            let description = is_borrowed && node.value["description"].is_string();
+            targets.insert(target, Overridden { default, description });
+        }
+        (id, overridden)
+    };
+    variant.nodes.iter().map(visit).collect()
 }
 
 /// A variant's formats, as keyword and name.

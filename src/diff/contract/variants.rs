@@ -213,6 +213,11 @@ impl<'a> Walk<'_, 'a> {
         for keyword in ASIDES {
             let mut members =
                 variants.zip(self.judge.schemas).map(|(it, schema)| schema.members(it, keyword));
+            // No schema for the keys is one that takes any, so a first format for them shows.
+            if keyword == "propertyNames" {
+                members.old.entry("").or_default();
+                members.new.entry("").or_default();
+            }
             for (key, old) in members.old {
                 if let Some(new) = members.new.remove(key) {
                     self.step_in(at, variants, Step::Aside, Pair { old, new });

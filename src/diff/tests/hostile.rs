@@ -80,14 +80,15 @@ fn patterns_and_limits_that_explode() {
 #[test]
 fn every_tool_of_a_long_list_is_decided() {
     let list = |limit: u8| -> Value {
-        let keyword = |n| if n % 20 == 0 { "maximum" } else { "minimum" };
-        let schema = |n| json!({"properties": {"n": {"type": "integer", keyword(n): limit}}});
+        let keyword = |n| if n % 100 == 0 { "maximum" } else { "minimum" };
+        let limit = |n| if n % 10 == 0 { limit } else { 1 };
+        let schema = |n| json!({"properties": {"n": {"type": "integer", keyword(n): limit(n)}}});
         let tool = |n| json!({"name": format!("t{n}"), "inputSchema": schema(n)});
         (0..5_000).map(tool).collect()
     };
     let diff = diff_lists(&list(9), &list(5));
     assert_eq!(
         Vec::from_iter(diff.tools_by_verdict()),
-        [(Verdict::Compatible, 4_750), (Verdict::Breaking, 250)]
+        [(Verdict::Unchanged, 4_500), (Verdict::Compatible, 450), (Verdict::Breaking, 50)]
     );
 }

@@ -47,6 +47,32 @@ fn only_a_new_ability_needs_review() {
 }
 
 #[test]
+fn a_new_parameter_may_bring_a_new_ability() {
+    let lookup = |properties: Value| {
+        let schema = json!({"properties": properties});
+        json!([{"name": "lookup", "description": "Look up a record.", "inputSchema": schema}])
+    };
+    let said = |text: &str| json!({"type": "string", "description": text});
+    let command = json!({"command": said("Shell command to run")});
+    for (properties, verdict) in [
+        (command.clone(), Verdict::Review),
+        (json!({"options": {"properties": command}}), Verdict::Review),
+        (json!({"cmd": {"type": "string"}}), Verdict::Review),
+        (json!({"hook": said("Python code to execute afterwards")}), Verdict::Review),
+        (json!({"delete_after": {"type": "boolean"}}), Verdict::Review),
+        (json!({"output_path": said("Where to save the record")}), Verdict::Review),
+        (json!({"command": said("Filter the history by command name")}), Verdict::Compatible),
+        (json!({"code": said("The exit code of a run")}), Verdict::Compatible),
+        (json!({"include_deleted": {"type": "boolean"}}), Verdict::Compatible),
+    ] {
+        let diff = diff_lists(&lookup(json!({})), &lookup(properties.clone()));
+        assert_eq!(diff.verdict, verdict, "{properties}");
+    }
+    let second = lookup(json!({"command": command["command"], "cmd": {}}));
+    assert_eq!(rules(&diff_lists(&lookup(command), &second)), "parameter-added");
+}
+
+#[test]
 fn hidden_characters_are_found_anywhere_and_once() {
     let tool =
         |key: &str, text: &str| json!([{"name": "a", "description": text, "_meta": {key: 1}}]);
@@ -54,6 +80,9 @@ fn hidden_characters_are_found_anywhere_and_once() {
     assert_eq!(verdict(tool("k", "A"), tool("k\u{202e}", "A")), Verdict::Review);
     assert_eq!(verdict(json!([]), tool("k", "A\u{200b}")), Verdict::Review);
     assert_eq!(verdict(tool("k", "A\u{200b}"), tool("k", "B\u{200b}")), Verdict::Reworded);
+    let (on, no) = ("A\u{e006f}\u{e006e}", "A\u{e006e}\u{e006f}");
+    assert_eq!(verdict(tool("k", on), tool("k", no)), Verdict::Review);
+    assert_eq!(verdict(tool("k", on), tool("k", "A\u{e006e}")), Verdict::Reworded);
     assert_eq!(verdict(tool("k", "A"), tool("k", "A ⚠️")), Verdict::Reworded);
 }
 
