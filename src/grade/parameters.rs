@@ -3,17 +3,17 @@
 
 use std::collections::{HashMap, HashSet};
 
-use percent_encoding::percent_decode_str;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::ledger::MAX_QUOTED;
-use crate::schema::push_segment;
+use crate::schema::{Dialect, Document, push_segment};
 use crate::text::escape::shorten;
 
 /// A definition's contents count at each use, as they would inline, up to this many uses. Beyond
 /// that, definitions that each use the next one twice would unfold exponentially.
 const MAX_USES: usize = 8;
 const MAX_NESTING: usize = 64;
+const ITEMS: [&str; 3] = ["items", "prefixItems", "additionalItems"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role<'a> {
@@ -102,8 +102,13 @@ impl<'a> Facet<'a> {
         self.scope == Scope::All
     }
 
-    fn is_null(&self) -> bool {
-        self.schema["type"] == "null"
+    /// Whether it is a generator's way to say that the value may be `null` or left out.
+    fn is_absence(&self) -> bool {
+        let Self { schema, .. } = self;
+        schema["type"] == "null"
+            || schema.get("const") == Some(&Value::Null)
+            || schema["enum"] == json!([null])
+            || schema["not"] == json!({})
     }
 
     fn choices(&self) -> Option<usize> {
@@ -169,7 +174,7 @@ pub fn walk<'a>(
     visit: impl FnMut(&Slot<'a>),
 ) -> Result<(), TooComplex> {
     let facet = Facet::new(root, ROOT_PATH.into(), Scope::All);
-    let mut walk = Walk { root, visit, steps, uses: HashMap::new(), anchors: None };
+    let mut walk = Walk { root, visit, steps, uses: HashMap::new(), document: None };
     walk.enter(Slot::new(Role::Root, String::new(), 0, vec![facet]), 0)
 }
 
@@ -180,7 +185,8 @@ struct Walk<'a, V> {
     visit: V,
     steps: usize,
     uses: HashMap<*const Value, Uses>,
-    anchors: Option<HashMap<&'a str, String>>,
+    /// Read at the first reference, since most schemas have none.
+    document: Option<Document<'a>>,
 }
 
 #[derive(Default)]
@@ -225,8 +231,8 @@ impl<'a, V: FnMut(&Slot<'a>)> Walk<'a, V> {
             next += 1;
             self.steps = self.steps.checked_sub(effort(facet.schema)).ok_or(TooComplex)?;
             let mut found = combined(facet);
-            if let Some(reference) = facet.schema["$ref"].as_str() {
-                match self.resolve(reference, facet.scope) {
+            if facet.schema["$ref"].is_string() {
+                match self.resolve(facet) {
                     Some(it) if followed.insert(std::ptr::from_ref(it.schema)) => found.push(it),
                     Some(_) => {}
                     None => facet.has_broken_ref = true,
@@ -238,18 +244,13 @@ impl<'a, V: FnMut(&Slot<'a>)> Walk<'a, V> {
         Ok(())
     }
 
-    fn resolve(&mut self, reference: &str, scope: Scope) -> Option<Facet<'a>> {
-        let own_id = self.root["$id"].as_str().unwrap_or_default().trim_end_matches('#');
-        let reference = reference.strip_prefix(own_id).unwrap_or(reference);
-        let fragment = percent_decode_str(reference.strip_prefix('#').unwrap_or(reference));
-        let fragment = fragment.decode_utf8().ok()?;
-        let pointer = if reference == "#" || reference.starts_with("#/") {
-            &*fragment
-        } else {
-            self.anchors.get_or_insert_with(|| anchors(self.root)).get(&*fragment)?
-        };
-        let schema = self.root.pointer(pointer).filter(|it| is_schema(it))?;
-        Some(Facet::new(schema, format!("{ROOT_PATH}{}", shorten(pointer, MAX_QUOTED)), scope))
+    fn resolve(&mut self, facet: &Facet) -> Option<Facet<'a>> {
+        // A model reads every keyword, also those that the schema's own draft ignores.
+        let document =
+            self.document.get_or_insert_with(|| Document::in_dialect(self.root, Dialect::Unstated));
+        let target = document.node(document.find(facet.schema)?).target?;
+        let path = format!("{ROOT_PATH}{}", shorten(&document.pointer(target), MAX_QUOTED));
+        Some(Facet::new(document.node(target).value, path, facet.scope))
     }
 }
 
@@ -272,22 +273,11 @@ fn effort(schema: &Value) -> usize {
     1 + schema.as_object().into_iter().flatten().map(of_keyword).sum::<usize>() / 8
 }
 
-/// The definitions that go by an `$anchor` or an `$id`, each with its pointer.
-fn anchors(root: &Value) -> HashMap<&str, String> {
-    let root = Facet::new(root, String::new(), Scope::All);
-    let definitions = root.named("$defs", Scope::All).chain(root.named("definitions", Scope::All));
-    let named = definitions.filter_map(|(_, it)| {
-        let name = it.schema.get("$anchor").or(it.schema.get("$id"))?.as_str()?;
-        Some((name.trim_start_matches('#'), it.path))
-    });
-    named.collect()
-}
-
 fn combined<'a>(facet: &Facet<'a>) -> Vec<Facet<'a>> {
     let mut found = facet.listed("allOf", facet.scope);
     for keyword in ["anyOf", "oneOf"] {
         let mut branches = facet.listed(keyword, facet.scope.max(Scope::Alternative));
-        branches.retain(|branch| !branch.is_null());
+        branches.retain(|branch| !branch.is_absence());
         // One branch beside `null` is how generators spell an optional value.
         if let [only] = branches.as_mut_slice() {
             only.scope = facet.scope;
@@ -296,6 +286,8 @@ fn combined<'a>(facet: &Facet<'a>) -> Vec<Facet<'a>> {
     }
     found.extend(["then", "else"].iter().flat_map(|it| facet.listed(it, Scope::Conditional)));
     found.extend(facet.named("dependentSchemas", Scope::Conditional).map(|(_, it)| it));
+    let dependencies = facet.named("dependencies", Scope::Conditional).map(|(_, it)| it);
+    found.extend(dependencies.filter(|it| it.schema.is_object()));
     found
 }
 
@@ -314,7 +306,7 @@ fn children<'a>(facets: &[&Facet<'a>]) -> Vec<(Role<'a>, Vec<Facet<'a>>)> {
             });
             slots[index].1.push(it);
         }
-        items.extend(["items", "prefixItems"].iter().flat_map(|it| facet.listed(it, Scope::All)));
+        items.extend(ITEMS.iter().flat_map(|it| facet.listed(it, Scope::All)));
         entries.extend(facet.listed("additionalProperties", Scope::All));
         entries.extend(facet.named("patternProperties", Scope::All).map(|(_, it)| it));
     }

@@ -48,8 +48,13 @@ impl<'a> Document<'a> {
     pub const ROOT: NodeId = NodeId(0);
 
     pub fn new(schema: &'a Value) -> Self {
+        Self::in_dialect(schema, Dialect::of(schema))
+    }
+
+    /// Reads a schema in this dialect, whichever it says that it follows.
+    pub fn in_dialect(schema: &'a Value, dialect: Dialect) -> Self {
         let mut document = Self {
-            dialect: Dialect::of(schema),
+            dialect,
             nodes: Vec::new(),
             by_address: HashMap::new(),
             urls: Url::parse(BASE).map(|base| (Self::ROOT, base)).into_iter().collect(),

@@ -63,7 +63,7 @@ fn shortfall(name: &str, text: &str, boilerplate: &HashSet<&str>) -> Option<(Rul
     let own = substance::own_sentences(text, |sentence| boilerplate.contains(sentence));
     let mut terms = HashSet::new();
     let mut goes_beyond_name = false;
-    for term in own.flat_map(telling) {
+    for term in own.flat_map(telling).filter(|term| term.contains(char::is_alphabetic)) {
         goes_beyond_name |= !name.holds(&term);
         terms.insert(term);
         if goes_beyond_name && terms.len() >= MIN_TERMS {
@@ -80,7 +80,5 @@ fn shortfall(name: &str, text: &str, boilerplate: &HashSet<&str>) -> Option<(Rul
 
 /// The same for two texts that differ only in filler, repetition, case and punctuation.
 fn gist(text: &str) -> Digest {
-    let mut seen: HashSet<Cow<str>> = HashSet::new();
-    let fresh = substance::terms(text).filter(|term| seen.insert(term.clone()));
-    Digest::of_parts(fresh.map(Cow::into_owned))
+    Digest::of_parts(substance::gist(text).into_iter().map(Cow::into_owned))
 }

@@ -28,6 +28,7 @@ const NOUNS: &[&[&str]] = &[
     &["information", "info", "details"],
     &["document", "doc"],
     &["message", "msg"],
+    &["email", "mail"],
     &["image", "img", "picture"],
     &["database", "db"],
     &["statistics", "stats"],
@@ -72,6 +73,16 @@ pub struct Meaning {
     rest: Vec<String>,
 }
 
+impl Meaning {
+    /// A listing is of all, whether or not it says so.
+    fn simplified(mut self) -> Self {
+        if self.verb == Some("list") {
+            self.rest.retain(|word| word != "all");
+        }
+        self
+    }
+}
+
 impl Words {
     pub fn of(name: &str) -> Self {
         Self(words::split(name).take(MAX_WORDS).map(str::to_lowercase).collect())
@@ -93,7 +104,7 @@ impl Words {
                 }
             }
         }
-        meaning
+        meaning.simplified()
     }
 
     /// The meaning of `list_users`, if this name is like `get_users`.
@@ -102,7 +113,7 @@ impl Words {
         let is_plural =
             last.ends_with('s') && !["ss", "us", "is"].iter().any(|e| last.ends_with(e));
         let meaning = is_plural.then(|| self.meaning()).filter(|m| m.verb == Some("get"))?;
-        Some(Meaning { verb: Some("list"), ..meaning })
+        Some(Meaning { verb: Some("list"), ..meaning }.simplified())
     }
 
     /// Without a closing `v2`, `2` or `old`. Other numbers tell names apart: `sha256`, `ipv6`.

@@ -21,19 +21,39 @@ pub fn terms(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
     all_words(text).filter(|word| !is_filler(word)).map(into_stem)
 }
 
+/// The distinct terms of a text in their order. A `from` between two of them stays, since it may be
+/// all that tells a download from an upload.
+pub fn gist(text: &str) -> Vec<Cow<'_, str>> {
+    let (mut gist, mut seen, mut from) = (Vec::new(), HashSet::new(), None);
+    for word in all_words(text) {
+        if word == "from" && !gist.is_empty() {
+            from = Some(word);
+        } else if !is_filler(&word) {
+            let (from, term) = (from.take(), into_stem(word));
+            if seen.insert(term.clone()) {
+                gist.extend(from.into_iter().chain([term]));
+            }
+        }
+    }
+    gist
+}
+
 /// Whether a term could stand alone as information: `x` and `aaaa` cannot, and `yyyy` can.
 pub fn is_telling(term: &str) -> bool {
     let mut chars = term.chars();
     let Some(first) = chars.next() else { return false };
     first.is_numeric()
         || Script::of(first) != Script::Spaced
+        // One syllable of Korean can be a word.
+        || matches!(first, '가'..='힣') && term.len() == first.len_utf8()
         || chars.any(|c| c != first)
         || matches!(term, "yyyy" | "mm" | "dd" | "hh")
 }
 
 /// Whether a text opens with a note to its own author, as in `TODO: describe`.
 pub fn is_reminder(text: &str) -> bool {
-    let opening = text.split([':', '.', '-', '(', '\n']).next().unwrap_or_default();
+    let opening = text.split([':', '.', '(', '\n']).next().unwrap_or_default();
+    let opening = opening.split(" -").next().unwrap_or_default();
     let opening = opening.trim_matches(|c: char| !c.is_alphanumeric());
     ["todo", "tbd", "fixme"].iter().any(|marker| opening.eq_ignore_ascii_case(marker))
 }
@@ -204,6 +224,7 @@ mod tests {
             "Lorem ipsum dolor sit amet, x, aaaa ...",
             "这是一个非常有用的工具。",
             "これはとても便利なツールです。",
+            "이 도구는 매우 유용합니다.",
         ] {
             let left = telling(text);
             assert!(left.is_empty(), "{left:?}");
@@ -214,5 +235,6 @@ mod tests {
     fn a_to_do_list_is_no_reminder() {
         assert!(is_reminder("TODO: add a description") && is_reminder("[todo]"));
         assert!(!is_reminder("Todo item to add") && !is_reminder("Add a TODO: it is kept"));
+        assert!(is_reminder("TBD - ask Kim") && !is_reminder("Todo-list manager"));
     }
 }

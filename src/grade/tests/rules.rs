@@ -151,3 +151,48 @@ fn the_rules_are_documented() {
     }
     crate::testing::assert_documented("docs/grading.md", "rules", &table);
 }
+
+#[test]
+fn every_spelling_of_an_optional_value_keeps_its_description() {
+    for absent in [json!({"const": null}), json!({"enum": [null]}), json!({"not": {}})] {
+        assert_eq!(broken([with_parameter(json!({"anyOf": [documented(), absent]}))]), []);
+    }
+}
+
+#[test]
+fn references_are_followed_by_anchor_and_by_id() {
+    let mut target = documented();
+    (target["$anchor"], target["$id"]) = ("code".into(), "port.json".into());
+    for reference in ["port.json", "port.json#code"] {
+        let properties = json!({"origin": target, "port": {"$ref": reference}});
+        assert_eq!(broken([with_schema(object(properties))]), []);
+    }
+}
+
+#[test]
+fn parameters_are_found_in_the_spellings_of_draft_7() {
+    let mut schema = object(json!({"port": documented()}));
+    schema["dependencies"] = json!({"port": {"properties": bare(1)}, "p0": ["port"]});
+    assert_eq!(broken([with_schema(schema)]), [Rule::ParamUndocumented]);
+}
+
+#[test]
+fn a_direction_tells_two_descriptions_apart() {
+    let tool = |name: &str, way: &str| {
+        let mut tool = described(&format!("Copies charts {way} the harbour server."));
+        tool["name"] = name.into();
+        tool
+    };
+    assert_eq!(broken([tool("pull_charts", "from"), tool("push_charts", "to")]), []);
+}
+
+#[test]
+fn short_korean_words_count_and_bare_numbers_do_not() {
+    assert_eq!(broken([described("두 숫자를 더합니다")]), []);
+    assert_eq!(broken([described("Next tide 1 2 3")]), [Rule::DescriptionThin]);
+}
+
+#[test]
+fn to_get_all_is_to_list() {
+    assert_eq!(broken([named("list_ports"), named("get_all_ports")]), [Rule::NameConfusable]);
+}
