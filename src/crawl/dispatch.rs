@@ -24,6 +24,10 @@ use crate::store::{Pending, Record};
 
 /// How often pauses, the deadline and the progress bar are looked at, and results committed.
 const TICK: Duration = Duration::from_millis(100);
+/// Of the concurrency, at most this share (but at least so many probes) may be younger than a tick.
+/// More would only queue for our own CPU, and that wait would count as the servers' latency.
+const YOUNG_SHARE: usize = 8;
+const MIN_YOUNG: usize = 64;
 /// Canaries are other people's servers too.
 const CANARY_INTERVAL: Duration = Duration::from_secs(10);
 const CANARY_PATIENCE: Duration = Duration::from_secs(10);
@@ -42,10 +46,20 @@ struct Shared {
     pending: Vec<Pending>,
 }
 
+struct Done {
+    job: Job,
+    started_at_tick: u64,
+    probed: Probed,
+    link: Option<Link>,
+}
+
 pub struct Dispatcher {
     shared: Arc<Shared>,
     schedule: Schedule,
-    probes: JoinSet<(Job, Probed, Option<Link>)>,
+    probes: JoinSet<Done>,
+    ticks: u64,
+    /// The probes in flight that started since the last tick.
+    young: usize,
     outbox: Outbox,
     watchdog: Watchdog,
     progress: Progress,
@@ -72,6 +86,8 @@ impl Dispatcher {
         Self {
             schedule,
             probes: JoinSet::new(),
+            ticks: 0,
+            young: 0,
             outbox,
             watchdog,
             progress: Progress::new(settings.show_progress),
@@ -112,6 +128,7 @@ impl Dispatcher {
                     break;
                 }
                 _ = ticks.tick() => {
+                    (self.ticks, self.young) = (self.ticks + 1, 0);
                     // The shortage may have been another program's, and may have passed.
                     if !mem::take(&mut self.resting) {
                         self.concurrency = self.shared.settings.concurrency.min(self.concurrency + 1);
@@ -122,7 +139,8 @@ impl Dispatcher {
                         self.look_into_alarm().await?;
                     }
                 }
-                Some(Ok((job, probed, link))) = self.probes.join_next() => {
+                Some(Ok(Done { job, started_at_tick, probed, link })) = self.probes.join_next() => {
+                    self.young -= usize::from(started_at_tick == self.ticks);
                     self.schedule.finish(job, link);
                     self.take_in(job, probed)?;
                     if self.outbox.is_due() {
@@ -137,14 +155,16 @@ impl Dispatcher {
 
     fn start_probes(&mut self) {
         let now = Instant::now();
-        while !self.resting && self.probes.len() < self.concurrency {
+        let most_young = MIN_YOUNG.max(self.concurrency / YOUNG_SHARE);
+        while !self.resting && self.probes.len() < self.concurrency && self.young < most_young {
             match self.schedule.next(now, |operator| self.shared.settings.dialer.pause(operator)) {
                 Some(Next::Probe(job, link)) => {
-                    let shared = Arc::clone(&self.shared);
+                    let (shared, started_at_tick) = (Arc::clone(&self.shared), self.ticks);
+                    self.young += 1;
                     self.probes.spawn(async move {
                         let (probed, link) =
                             task::run(&shared.settings, &shared.pending[job.endpoint], link).await;
-                        (job, probed, link)
+                        Done { job, started_at_tick, probed, link }
                     });
                 }
                 Some(Next::GiveUp(job)) => {

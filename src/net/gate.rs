@@ -14,7 +14,7 @@ use super::Fault;
 use crate::model::{Operator, Reason};
 
 /// Requests bunch up on their way, so they leave a little slower than the rate allows.
-const MARGIN: f64 = 1.02;
+const MARGIN: f64 = 1.04;
 /// Timers are no finer than this, so at higher rates requests leave in small bursts.
 const TIMER_GRAIN: Duration = Duration::from_millis(5);
 /// The pauses after 429s that name none double from the first to the last of these.
