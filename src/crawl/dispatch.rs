@@ -28,8 +28,11 @@ const TICK: Duration = Duration::from_millis(100);
 /// More would only queue for our own CPU, and that wait would count as the servers' latency.
 const YOUNG_SHARE: usize = 8;
 const MIN_YOUNG: usize = 64;
+/// After this share of the time, retries no longer wait for an operator that may never finish.
+const LAST_CALL: f64 = 0.5;
 /// Canaries are other people's servers too.
 const CANARY_INTERVAL: Duration = Duration::from_secs(10);
+const FEWEST_CANARIES: usize = 3;
 const CANARY_PATIENCE: Duration = Duration::from_secs(10);
 /// How often in a row a lone probe may find the machine exhausted before the crawl stops.
 const MAX_EXHAUSTIONS: u32 = 20;
@@ -115,6 +118,8 @@ impl Dispatcher {
         let mut ticks = tokio::time::interval(TICK);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut deadline = pin!(tokio::time::sleep_until(self.shared.settings.deadline.into()));
+        let last_call =
+            Instant::now() + deadline.deadline().duration_since(Instant::now()).mul_f64(LAST_CALL);
         while !self.outbox.is_closed() {
             self.start_probes();
             if self.probes.is_empty() && self.schedule.waiting() == 0 {
@@ -132,6 +137,9 @@ impl Dispatcher {
                     // The shortage may have been another program's, and may have passed.
                     if !mem::take(&mut self.resting) {
                         self.concurrency = self.shared.settings.concurrency.min(self.concurrency + 1);
+                    }
+                    if Instant::now() >= last_call {
+                        self.schedule.open_retries(Instant::now());
                     }
                     self.progress.draw(self.schedule.waiting() + self.probes.len());
                     self.outbox.flush().await;
@@ -258,14 +266,16 @@ impl Dispatcher {
     /// Asks a few servers that ought to answer. No probe starts meanwhile.
     async fn look_into_alarm(&mut self) -> Result<(), Stop> {
         let Some(suspicion) = self.watchdog.alarm() else { return Ok(()) };
-        let untried = self.schedule.untried().map(|endpoint| &self.shared.pending[endpoint]);
-        let was_up =
-            untried.filter(|pending| pending.prior.as_ref().is_some_and(|prior| prior.was_up));
+        // An endpoint that has not been asked yet may be down for the same reason as a few others.
+        let untried = self.schedule.untried().take_while(|_| suspicion.is_widespread());
+        let was_up = untried
+            .map(|endpoint| &self.shared.pending[endpoint])
+            .filter(|pending| pending.prior.as_ref().is_some_and(|prior| prior.was_up));
         let candidates = self.watchdog.canaries().chain(was_up.map(|pending| &pending.url));
         let canaries: Vec<Url> =
             candidates.filter_map(EndpointUrl::to_url).take(CANARIES).collect();
         // Failures come back sooner than answers, so at the start there may be none to ask yet.
-        if canaries.is_empty() {
+        if canaries.len() < FEWEST_CANARIES {
             return Ok(());
         }
 
@@ -303,7 +313,7 @@ impl From<CrawlError> for Stop {
 }
 
 impl From<Suspicion> for Stop {
-    fn from(Suspicion { operators, since }: Suspicion) -> Self {
-        Self { error: CrawlError::Outage { operators }, suspect_since: Some(since) }
+    fn from(Suspicion { since, .. }: Suspicion) -> Self {
+        Self { error: CrawlError::Outage, suspect_since: Some(since) }
     }
 }

@@ -46,11 +46,11 @@ pub enum CrawlError {
     #[error("interrupted; what was read is stored, and the same command finishes the snapshot")]
     Interrupted,
     #[error(
-        "{operators} operators that should be up failed together, so the fault is probably this \
+        "servers of many operators that should be up failed together, so the fault is probably this \
          machine's network or resolver; the snapshot is left unfinished, and the same command asks \
          them again (if they really are down, add --accept-outage)"
     )]
-    Outage { operators: usize },
+    Outage,
     #[error(
         "this machine has no file descriptors or memory left for even one probe; the snapshot is left \
          unfinished, so raise the limit (`ulimit -n`) and run the same command again"

@@ -43,7 +43,7 @@ pub struct Schedule {
     per_operator: usize,
     first_tries: usize,
     retries: usize,
-    /// From when retries may start. Set once the last first try has.
+    /// From when retries may start. Set once the last first try has, or the deadline is near.
     retries_open: Option<Instant>,
     /// No retry waits for an operator for longer.
     retry_patience: Duration,
@@ -153,7 +153,14 @@ impl Schedule {
             self.paused.pop_first();
             self.ready.insert(index);
         }
-        if self.first_tries == 0 && self.retries_open.is_none() {
+        if self.first_tries == 0 {
+            self.open_retries(now);
+        }
+    }
+
+    /// Lets each operator's retries follow its own first tries, whatever others have left.
+    pub fn open_retries(&mut self, now: Instant) {
+        if self.retries_open.is_none() {
             let open = *self.retries_open.insert(now + RETRY_DELAY);
             let waiting =
                 self.queues.iter().enumerate().filter(|(_, queue)| !queue.retries.is_empty());

@@ -61,7 +61,11 @@ pub async fn run(
     };
     // One endpoint that finds a bug of ours must not cost every night's census.
     match AssertUnwindSafe(probing).catch_unwind().await {
-        Ok(probed) => (probed, Some(link)),
+        Ok(probed) => {
+            // A connection that has gone dead would take the operator's next endpoints with it.
+            let is_sound = probed.observation.outcome.states.reason != Some(Reason::Timeout);
+            (probed, is_sound.then_some(link))
+        }
         Err(_) => {
             tracing::error!(url = %pending.url, "a bug ended this probe; please report it");
             (unasked(now, Reason::InternalError, Blame::Server), None)

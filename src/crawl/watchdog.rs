@@ -31,8 +31,18 @@ pub struct Suspicion {
     pub since: Timestamp,
 }
 
+impl Suspicion {
+    /// Whether it rests on many operators, and not on a long run of failures among a few.
+    pub fn is_widespread(self) -> bool {
+        self.operators >= QUORUM
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Watchdog {
+    /// The failures since the last answer, and when the first of them was asked. For most of a night
+    /// only the largest operators are left, and no quorum can form.
+    run: Option<(usize, Timestamp)>,
     recent: VecDeque<(Operator, Option<Failed>)>,
     /// Operators of which nothing has answered, though something should have.
     silent: HashMap<Operator, Failed>,
@@ -44,9 +54,10 @@ pub struct Watchdog {
 
 impl Watchdog {
     pub fn answered(&mut self, operator: &Operator, url: &EndpointUrl) {
+        self.run = None;
         self.silent.remove(operator);
         if self.answering.insert(operator.clone()) {
-            self.canaries.truncate(CANARIES - 1);
+            self.canaries.truncate(WINDOW - 1);
             self.canaries.push_front(url.clone());
         }
         self.remember(operator, None);
@@ -59,13 +70,17 @@ impl Watchdog {
             self.silent.entry(operator.clone()).or_insert(failed);
         }
         self.remember(operator, Some(failed));
+        let (length, since) =
+            self.run.map_or((1, asked_at), |(length, since)| (length + 1, since.min(asked_at)));
+        self.run = Some((length, since));
+
+        let among_many =
+            suspicion(self.recent.iter().filter_map(|entry| entry.1), self.recent.len());
+        let among_few = (length >= QUORUM).then_some(Suspicion { operators: 1, since });
         // An alarm stands until it is looked into, however many failures pass through the window.
-        if let Some(now) =
-            suspicion(self.recent.iter().filter_map(|entry| entry.1), self.recent.len())
-        {
-            let since = self.alarm.map_or(now.since, |earlier| earlier.since.min(now.since));
-            self.alarm = Some(Suspicion { since, ..now });
-        }
+        self.alarm = [self.alarm, among_many, among_few].into_iter().flatten().reduce(|a, b| {
+            Suspicion { operators: a.operators.max(b.operators), since: a.since.min(b.since) }
+        });
     }
 
     fn remember(&mut self, operator: &Operator, failed: Option<Failed>) {
@@ -85,12 +100,17 @@ impl Watchdog {
         self.alarm
     }
 
+    /// Endpoints that answered tonight, of operators that have not failed since.
     pub fn canaries(&self) -> impl Iterator<Item = &EndpointUrl> {
-        self.canaries.iter()
+        self.canaries.iter().filter(|url| {
+            let operator = url.operator();
+            !self.recent.iter().any(|(failing, failed)| *failing == operator && failed.is_some())
+        })
     }
 
     pub fn stand_down(&mut self) {
         self.alarm = None;
+        self.run = None;
         self.recent.clear();
     }
 
@@ -151,7 +171,8 @@ mod tests {
         let mut watchdog = Watchdog::default();
         (0..1000).for_each(|_| fail(&mut watchdog, 0..1, Platform::Other));
         fail(&mut watchdog, 1..100, Platform::Cloudflare);
-        assert_eq!((watchdog.alarm(), watchdog.overall()), (None, None));
+        assert!(!watchdog.alarm().unwrap().is_widespread());
+        assert_eq!(watchdog.overall(), None);
     }
 
     #[test]

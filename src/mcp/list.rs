@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::message::{Era, INVALID_PARAMS, METHOD_NOT_FOUND};
+use super::message::{Era, INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND};
 use super::{Channel, Failure, Greeting, Session, audit};
 use crate::json::{self, Digest, scan};
 use crate::model::{Catalog, Finding, Reason, Tool};
@@ -106,10 +106,7 @@ impl<C: Channel> Session<C> {
                 self.era == Era::Legacy && cursor.as_ref().is_some_and(|cursor| cursor == "");
             let params = cursor.map_or_else(|| json!({}), |cursor| json!({"cursor": cursor}));
             let result = match self.request(list.method(), params).await {
-                Err(failure)
-                    if doubtful
-                        && matches!(failure.reason, Reason::RpcError | Reason::HttpError) =>
-                {
+                Err(failure) if doubtful && refuses_cursor(&failure) => {
                     break;
                 }
                 result => result?,
@@ -124,7 +121,9 @@ impl<C: Channel> Session<C> {
             }
             self.channel.keep(page.weight).await;
             let items = scan::elements(page.items).unwrap_or_default();
-            if doubtful && pages.has_names_of(&items) {
+            let leads_on =
+                page.next.as_ref().is_some_and(|next| !followed.contains(&Digest::of_sorted(next)));
+            if doubtful && !leads_on && pages.has_names_of(&items) {
                 break;
             }
             if pages.add(&items) {
@@ -151,13 +150,18 @@ fn came_too_soon(failure: &Failure) -> bool {
         && (failure.code == Some(INVALID_PARAMS) || failure.mentions("initializ"))
 }
 
-fn denies_having_a_list(failure: &Failure) -> bool {
-    let says = |words| failure.mentions(words);
+fn refuses_cursor(failure: &Failure) -> bool {
     failure.is_refusal()
-        && (failure.code == Some(METHOD_NOT_FOUND)
-            || says("not supported")
-            || says("unknown method")
-            || says("method not found"))
+        && (matches!(failure.code, Some(INVALID_PARAMS | INVALID_REQUEST))
+            || failure.mentions("cursor"))
+}
+
+fn denies_having_a_list(failure: &Failure) -> bool {
+    let says_any = |phrases: &[&str]| phrases.iter().any(|phrase| failure.mentions(phrase));
+    let denies = matches!(failure.code, Some(METHOD_NOT_FOUND | INVALID_PARAMS | INVALID_REQUEST))
+        || says_any(&["method", "tools"])
+            && says_any(&["not supported", "unsupported", "unknown", "not found"]);
+    failure.is_refusal() && denies && !says_any(&["version", "session", "initializ"])
 }
 
 struct Page<'a> {

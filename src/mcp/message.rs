@@ -8,8 +8,10 @@ use serde_json::{Value, json};
 use crate::json::scan;
 use crate::model::Revision;
 
+pub const INVALID_REQUEST: i64 = -32600;
 pub const METHOD_NOT_FOUND: i64 = -32601;
 pub const INVALID_PARAMS: i64 = -32602;
+pub const HEADER_MISMATCH: i64 = -32020;
 pub const UNSUPPORTED_VERSION: i64 = -32022;
 
 /// A request or a notification, ready to send.

@@ -25,7 +25,7 @@ const FIRST_SPACING: Duration = Duration::from_millis(200);
 const LAST_SPACING: Duration = Duration::from_secs(2);
 const SPACING_RECOVERY: f64 = 0.9;
 /// A 503 speaks for one service, which should not cost its operator's other servers the night.
-const LONGEST_503_PAUSE: Duration = Duration::from_secs(30);
+const LONGEST_503_PAUSE: Duration = Duration::from_secs(10);
 /// A probe under way gives up rather than sit out a longer pause.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 /// An operator that allows nothing for this long is left alone for the night.
@@ -232,7 +232,7 @@ mod tests {
         assert_eq!(pause_after(LIMITED, 3600), Pause::ForTheNight);
         assert_eq!(
             pause_after(StatusCode::SERVICE_UNAVAILABLE, 3600),
-            Pause::Until(now + seconds(30))
+            Pause::Until(now + seconds(10))
         );
         assert_eq!(pause_after(StatusCode::OK, 3600), Pause::None);
     }

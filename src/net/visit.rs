@@ -11,11 +11,13 @@ use url::Url;
 
 use super::gate::{lock, retry_after};
 use super::stopwatch::Stopwatch;
-use super::{Allowance, Blame, Fault, Link, Response};
+use super::{Allowance, Blame, Fault, Link, Pause, Response};
 use crate::model::{Operator, Platform, Reason};
 use crate::text::redact;
 
 pub const MAX_VISIT_BYTES: usize = 32 << 20;
+/// Time queued for politeness counts for a visit that keeps more than this.
+const MOST_KEPT_OFF_THE_CLOCK: usize = 1 << 20;
 const MAX_REDIRECTS: usize = 5;
 /// A 429 that asks for no longer than this is sat out, and its request sent once more.
 const SHORT_PAUSE: Duration = Duration::from_secs(5);
@@ -144,7 +146,12 @@ impl Visit {
     async fn send_once(&self, request: &Request) -> Result<Response, Fault> {
         self.link.check(&request.url)?;
         let gate = self.link.shared().gates.of(Operator::of(&request.url));
-        self.within(self.watch.uncounted(gate.turn())).await?;
+        // Or a server could pin one of the few large permits by asking for pause after pause.
+        if lock(&self.tally).bytes_kept > MOST_KEPT_OFF_THE_CLOCK {
+            self.within(gate.turn()).await?;
+        } else {
+            self.within(self.watch.uncounted(gate.turn())).await?;
+        }
 
         let mut outgoing = reqwest::Request::new(request.method.clone(), request.url.clone());
         *outgoing.headers_mut() = request.headers.clone();
@@ -223,6 +230,11 @@ impl Visit {
     pub async fn keep(&self, bytes: usize) {
         lock(&self.tally).bytes_kept += bytes;
         self.make_room(0).await;
+    }
+
+    /// Whether the URL's operator has asked for a pause that is not over.
+    pub fn is_paused(&self, url: &Url) -> bool {
+        self.link.shared().gates.pause(&Operator::of(url)) != Pause::None
     }
 
     pub fn timeout(&self) -> Duration {

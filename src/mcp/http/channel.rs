@@ -8,6 +8,7 @@ use reqwest::{Method, StatusCode};
 use url::Url;
 
 use super::refusal;
+use super::secrets::Secrets;
 use super::shared_stream::SharedStream;
 use crate::mcp::message::{Era, METHOD_NOT_FOUND};
 use crate::mcp::{Call, Channel, Failure, Findings};
@@ -31,6 +32,7 @@ pub struct HttpChannel {
     /// The open stream of HTTP+SSE. Without one, the transport is Streamable HTTP.
     pub(super) stream: Option<Box<SharedStream>>,
     pub(super) findings: Findings,
+    pub(super) secrets: Secrets,
     pub(super) last_status: Option<StatusCode>,
     pub(super) redirected_to: Option<Url>,
     /// A POST was answered the way that HTTP+SSE answers a GET.
@@ -39,7 +41,12 @@ pub struct HttpChannel {
 
 impl HttpChannel {
     pub(super) fn new(visit: Visit, url: Url, mut credentials: HeaderMap) -> Self {
-        credentials.values_mut().for_each(|value| value.set_sensitive(true));
+        let mut secrets = Secrets::default();
+        secrets.add_from(&url);
+        for value in credentials.values_mut() {
+            value.set_sensitive(true);
+            secrets.add(value.to_str().unwrap_or_default().rsplit(' ').next().unwrap_or_default());
+        }
         Self {
             visit,
             url,
@@ -47,6 +54,7 @@ impl HttpChannel {
             session_id: None,
             stream: None,
             findings: Findings::new(),
+            secrets,
             last_status: None,
             redirected_to: None,
             saw_endpoint_event: false,
@@ -55,11 +63,6 @@ impl HttpChannel {
 
     pub(super) fn wire(&self) -> Wire {
         if self.stream.is_some() { Wire::Sse } else { Wire::StreamableHttp }
-    }
-
-    /// The header values that must not be stored.
-    pub(super) fn confined_values(&self) -> impl Iterator<Item = &HeaderValue> {
-        self.credentials.values().chain(&self.session_id)
     }
 
     /// A request with the headers that all of a session's requests carry.
@@ -112,6 +115,7 @@ impl HttpChannel {
         let is_post = request.method == Method::POST;
         let response = self.visit.send(request).await?;
         self.last_status = Some(response.status());
+        self.secrets.add(response.header(SESSION_ID));
         if !response.redirects.is_empty() {
             self.redirected_to = Some(response.url().clone());
             self.findings.insert(Finding::Redirected);
@@ -154,6 +158,26 @@ impl HttpChannel {
         self.url = response.url().clone();
     }
 
+    /// Posts a notification, and gives the status of its acknowledgement if one comes. Bridges to
+    /// stdio wait for an answer that a notification never gets.
+    async fn acknowledge(&self, call: &Call) -> Result<Option<StatusCode>, Failure> {
+        let patience = ACKNOWLEDGEMENT_PATIENCE.min(self.visit.timeout() / 2);
+        let sending = self.visit.send(self.post(call, call.body.clone()));
+        let Some(response) = self.visit.at_most(patience, sending).await.transpose()? else {
+            return Ok(None);
+        };
+        let status = response.status();
+        if !status.is_success() {
+            return Err(self.blame_session(refusal::read(response, &self.visit, None).await));
+        }
+        response.discard(&self.visit).await;
+        Ok(Some(status))
+    }
+
+    pub(super) fn has_restarted(&self) -> bool {
+        self.findings.contains(&Finding::SessionRestarted)
+    }
+
     /// Posts our answers to the server's own requests. Whether they arrive is its concern.
     pub(super) async fn pay(&self, call: &Call, owed: Vec<Bytes>) {
         if call.era == Era::Modern {
@@ -178,30 +202,26 @@ impl Channel for HttpChannel {
         }
     }
 
+    /// If a notification never reached the server, the list that follows may be a shorter one. So it
+    /// is sent again after a fault that may be chance, and only then taken for the server's habit.
     async fn notify(&mut self, call: &Call) -> Result<(), Failure> {
-        let request = self.post(call, call.body.clone());
-        let patience = ACKNOWLEDGEMENT_PATIENCE.min(self.visit.timeout() / 2);
-        let response = match self.visit.at_most(patience, self.visit.send(request)).await {
-            Some(response) => response?,
-            // Bridges to stdio wait for an answer that a notification never gets.
-            None => {
-                self.findings.insert(Finding::OddAcknowledgement);
-                return Ok(());
-            }
+        let may_be_chance = |failure: &Failure| {
+            failure.status == Some(500) || failure.reason == Reason::ConnectionLost
         };
-        let status = response.status();
-        if status.is_success() {
-            response.discard(&self.visit).await;
-        } else {
-            // If it never reached the server, the list that follows may be a shorter one.
-            let failure = self.blame_session(refusal::read(response, &self.visit, None).await);
-            if failure.reason == Reason::SessionLost || matches!(status.as_u16(), 408 | 429 | 502..)
-            {
+        let mut acknowledged = self.acknowledge(call).await;
+        if acknowledged.as_ref().is_err_and(may_be_chance) {
+            acknowledged = Box::pin(self.acknowledge(call)).await;
+        }
+        let is_odd = match acknowledged {
+            Ok(status) => status != Some(StatusCode::ACCEPTED),
+            Err(failure) if may_be_chance(&failure) || failure.status == Some(501) => true,
+            Err(failure) if failure.reason.is_transient() => return Err(failure),
+            Err(failure) if failure.reason == Reason::SessionLost && !self.has_restarted() => {
                 return Err(failure);
             }
-        }
-        self.findings
-            .extend((status != StatusCode::ACCEPTED).then_some(Finding::OddAcknowledgement));
+            Err(_) => true,
+        };
+        self.findings.extend(is_odd.then_some(Finding::OddAcknowledgement));
         Ok(())
     }
 

@@ -7,6 +7,7 @@ mod opening;
 mod probe;
 mod reader;
 mod refusal;
+mod secrets;
 mod shared_stream;
 mod sse;
 mod streamable;

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::HttpChannel;
+use crate::mcp::message::{HEADER_MISMATCH, METHOD_NOT_FOUND};
 use crate::mcp::{Failure, Greeting, Session};
 use crate::model::{Reason, Wire};
 
@@ -49,11 +50,13 @@ impl Session<HttpChannel> {
         era_checked: &mut bool,
     ) -> Result<Greeting, Failure> {
         let timeout = self.channel.visit.timeout();
+        let mut stream_failure = None;
         if hints.known == Some(Opening::Stream) {
             match self.open_by(Opening::Stream).await {
-                Err(failure) if failure.is_refusal() => self.channel.stream = None,
+                Err(failure) if failure.is_refusal() => stream_failure = Some(failure),
                 opened => return opened,
             }
+            self.channel.stream = None;
         }
 
         let mut discover_failure = None;
@@ -63,7 +66,7 @@ impl Session<HttpChannel> {
             let discovered = self.open_by(Opening::Discover).await;
             self.channel.visit.restore(timeout / 2);
             match discovered {
-                Err(failure) if !ends_the_visit(&failure) => {
+                Err(failure) if !self.ends_the_visit(&failure) => {
                     *era_checked = failure.reason != Reason::Timeout
                         && failure.status.is_none_or(|status| status < 502);
                     discover_failure = Some(failure);
@@ -78,7 +81,7 @@ impl Session<HttpChannel> {
         }
 
         let mut failure = match self.open_by(Opening::Initialize).await {
-            Err(failure) if !ends_the_visit(&failure) => failure,
+            Err(failure) if !self.ends_the_visit(&failure) => failure,
             opened => return opened,
         };
         if failure.is_refusal() && !*era_checked {
@@ -91,8 +94,10 @@ impl Session<HttpChannel> {
             }
         }
         // A server that refuses the legacy era as such has given its real answer to the modern one.
-        if let Some(modern) = discover_failure
-            .filter(|modern| failure.reason == Reason::VersionRefused && !modern.is_refusal())
+        let is_modern_only = failure.reason == Reason::VersionRefused
+            || matches!(failure.code, Some(METHOD_NOT_FOUND | HEADER_MISMATCH));
+        if let Some(modern) =
+            discover_failure.filter(|modern| is_modern_only && !modern.is_refusal())
         {
             failure = modern;
         }
@@ -100,8 +105,11 @@ impl Session<HttpChannel> {
         let expected = self.channel.saw_endpoint_event || hints.listed == Some(Wire::Sse);
         let worth_a_get = matches!(failure.status, Some(400 | 404 | 405))
             || expected && failure.status != Some(401);
-        if !worth_a_get || hints.known == Some(Opening::Stream) {
+        if !worth_a_get {
             return Err(failure);
+        }
+        if let Some(on_stream) = stream_failure {
+            return Err(on_stream);
         }
         let redirected_to = self.channel.redirected_to.clone();
         match Box::pin(self.channel.open_stream(if expected { timeout } else { ENDPOINT_PATIENCE }))
@@ -126,26 +134,29 @@ impl Session<HttpChannel> {
         }
         self.initialize().await
     }
-}
 
-/// Whether no other opening could fare better, or should be tried.
-fn ends_the_visit(failure: &Failure) -> bool {
-    matches!(
-        failure.reason,
-        Reason::AddressNotPublic
-            | Reason::OptedOut
-            | Reason::Dns
-            | Reason::Refused
-            | Reason::Unreachable
-            | Reason::Tls
-            | Reason::RedirectLoop
-            | Reason::RedirectDowngrade
-            | Reason::RateLimited
-            | Reason::BotWall
-            | Reason::TooLarge
-            | Reason::TooDeep
-            | Reason::EndlessStream
-    )
+    /// Whether no other opening could fare better, or should be tried.
+    fn ends_the_visit(&self, failure: &Failure) -> bool {
+        let asks_for_a_pause =
+            failure.status == Some(503) && self.channel.visit.is_paused(&self.channel.url);
+        asks_for_a_pause
+            || matches!(
+                failure.reason,
+                Reason::AddressNotPublic
+                    | Reason::OptedOut
+                    | Reason::Dns
+                    | Reason::Refused
+                    | Reason::Unreachable
+                    | Reason::Tls
+                    | Reason::RedirectLoop
+                    | Reason::RedirectDowngrade
+                    | Reason::RateLimited
+                    | Reason::BotWall
+                    | Reason::TooLarge
+                    | Reason::TooDeep
+                    | Reason::EndlessStream
+            )
+    }
 }
 
 /// Whether the failure of the GET says more about the server than that of the POST before it.
@@ -156,5 +167,6 @@ fn says_more(on_get: &Failure, expected_a_stream: bool) -> bool {
             | Reason::AuthRequired
             | Reason::PaymentRequired
             | Reason::RateLimited
-    ) || expected_a_stream && on_get.reason.is_transient()
+    ) || matches!(on_get.status, Some(502..=504))
+        || expected_a_stream && on_get.reason.is_transient()
 }

@@ -109,10 +109,11 @@ impl Probe {
                 .await;
                 if let Some((kind, challenge)) = asked {
                     outcome.auth_kind = Some(kind);
-                    observation.challenge =
-                        Some(challenge).filter(|challenge| *challenge != Challenge::default());
+                    observation.challenge = Some(channel.secrets.hide_in_challenge(challenge))
+                        .filter(|challenge| *challenge != Challenge::default());
                 }
-                observation.detail = failure.detail.map(|detail| without_keys(&detail, channel));
+                observation.detail =
+                    failure.detail.map(|detail| channel.secrets.hide_in_message(&detail));
             }
         }
         if let Some(Greeting { handshake, revision }) = self.greeting.take() {
@@ -149,14 +150,14 @@ async fn read_catalog(
     session: &mut Session<HttpChannel>,
     greeting: &mut Greeting,
 ) -> Result<Catalog, Failure> {
-    let mut restarted = false;
     loop {
         let read = match session.confirm().await {
             Ok(()) => session.catalog(greeting).await,
             Err(failure) => Err(failure),
         };
         match read {
-            Err(failure) if failure.reason == Reason::SessionLost && !restarted => restarted = true,
+            Err(failure)
+                if failure.reason == Reason::SessionLost && !session.channel.has_restarted() => {}
             read => return read,
         }
         session.channel.session_id = None;
@@ -175,24 +176,4 @@ fn opening_in_use(session: &Session<HttpChannel>) -> Opening {
 
 async fn end_session(session: &mut Session<HttpChannel>) {
     session.channel.end_session(session.revision.as_ref()).await;
-}
-
-/// A server's message without the secrets that it may echo: the URL's key, our headers, its session.
-fn without_keys(detail: &str, channel: &HttpChannel) -> String {
-    const SHORTEST_SECRET: usize = 4;
-    let shown = redact::url(channel.url.as_str());
-    let in_url =
-        channel.url.as_str().split(['/', '?', '&', '=']).filter(|part| !shown.contains(part));
-    let in_headers =
-        channel.confined_values().filter_map(|value| value.to_str().ok()?.rsplit(' ').next());
-    let secrets = in_url.chain(in_headers).filter(|secret| secret.len() >= SHORTEST_SECRET);
-    let known =
-        secrets.fold(detail.to_owned(), |text, secret| text.replace(secret, redact::PLACEHOLDER));
-    // Request ids go too: they would make the same refusal new evidence every night.
-    let is_in_word = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_');
-    let random = |word: &&str| redact::looks_like_key(&word.replace('-', ""));
-    known
-        .split(|c| !is_in_word(c))
-        .filter(random)
-        .fold(known.clone(), |text, word| text.replace(word, redact::PLACEHOLDER))
 }

@@ -6,6 +6,7 @@ use bytes::Bytes;
 use reqwest::header::CONTENT_TYPE;
 
 use super::framer::{Form, Frame, Framer};
+use crate::json::scan;
 use crate::mcp::{Delivery, Failure, Findings, Inbox};
 use crate::model::{Finding, Reason};
 use crate::net::{Fault, MAX_REPLY_BYTES, Response, Visit};
@@ -58,6 +59,9 @@ impl Reader {
             _ => event.data.clone(),
         };
         let delivery = inbox.receive(&data, &mut seen);
+        if self.ended.is_some() && delivery.outcome.is_none() && is_cut_short(&data) {
+            return Err(Failure::new(Reason::ConnectionLost, "the reply ends inside a message"));
+        }
         if !inbox.heard_json_rpc() && self.framer.form() != Some(Form::Events) {
             self.other = event.data[..event.data.len().min(MAX_PAGE_BYTES)].to_vec();
         } else if matches!(delivery.outcome, Some(Ok(_))) {
@@ -130,6 +134,12 @@ impl Reader {
         let is_page = self.framer.form() == Some(Form::Html) && self.framer.label() != Form::Json;
         is_page && self.framer.buffered() > MAX_PAGE_BYTES
     }
+}
+
+fn is_cut_short(data: &[u8]) -> bool {
+    data.starts_with(b"{")
+        && memchr::memmem::find(data, b"\"jsonrpc\"").is_some()
+        && scan::extent(data).is_none()
 }
 
 /// The message behind warnings that a script printed first, if it is what the body ends with.

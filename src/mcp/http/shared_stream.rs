@@ -18,6 +18,7 @@ use crate::text::redact;
 
 /// When the response beats its POST's acknowledgement, this wait saves that connection.
 const LINGER: Duration = Duration::from_millis(100);
+const STREAM_PRECEDENCE: Duration = Duration::from_millis(500);
 
 pub struct SharedStream {
     /// `None` while a request has it.
@@ -48,6 +49,7 @@ impl HttpChannel {
         }
         let _ = post_to.set_username("");
         let _ = post_to.set_password(None);
+        post_to.query_pairs().for_each(|(_, value)| self.secrets.add(&value));
         self.settle_at(&reader.response);
         self.stream = Some(Box::new(SharedStream { reader: Some(reader), post_to }));
         Ok(())
@@ -82,7 +84,11 @@ impl HttpChannel {
         tokio::select! {
             biased;
             posted = &mut posting => match posted? {
-                Some(result) => Ok(result),
+                // It may be a mere acknowledgement, so the stream has the first word.
+                Some(posted) => {
+                    let streamed = self.visit.at_most(STREAM_PRECEDENCE, listening).await;
+                    Ok(streamed.and_then(Result::ok).unwrap_or(posted))
+                }
                 None => listening.await,
             },
             outcome = &mut listening => {

@@ -111,7 +111,8 @@ impl HttpChannel {
 
     /// Frees what the server holds for us. Nothing that comes of it touches a state.
     pub(super) async fn end_session(&mut self, revision: Option<&Revision>) {
-        if self.session_id.is_some() {
+        // A server that has asked to be left alone would rather expire the session itself.
+        if self.session_id.is_some() && !self.visit.is_paused(&self.url) {
             self.visit.grant(CLOSING_PATIENCE);
             let closing = Box::pin(self.visit.send(self.outgoing(Method::DELETE, revision)));
             if let Some(Ok(response)) = self.visit.at_most(CLOSING_PATIENCE, closing).await {

@@ -138,3 +138,19 @@ fn a_key_in_a_listed_url_is_sent_and_never_shown() {
     }
     assert_eq!(sound.requests()[0].query_parameter("api_key").as_deref(), Some(KEY));
 }
+
+#[test]
+fn what_a_server_echoes_of_a_key_or_a_session_is_not_stored() {
+    let mut census = Census::new();
+    let challenging = census.fleet.serve(|request| {
+        Reply::status(401)
+            .header("WWW-Authenticate", format!(r#"Bearer realm="{}""#, request.query))
+    });
+    census.urls.push(challenging.url("/mcp?token=hunter2"));
+    census.serve(|request| {
+        Reply::error(request, -32603, "No session hunter3").header("Mcp-Session-Id", "hunter3")
+    });
+    let seen = census.crawl(&[]);
+    seen[0].has("www_authenticate", r#"Bearer realm="token=REDACTED""#);
+    seen[1].has("detail", "No session REDACTED (-32603)");
+}

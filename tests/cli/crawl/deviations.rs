@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use census_fleet::{Era, Mcp, Reply, Request, event, tool};
 use serde_json::json;
 
-use super::{Census, Spoil, observe, observe_with, spoiling, two_tools};
+use super::{Answer, Census, Spoil, observe, observe_with, spoiling, two_tools};
 
 const LIST: &str = "tools/list";
 
@@ -263,4 +263,101 @@ fn a_platform_page_says_nothing_of_the_server() {
     })
     .fails("up/unknown/unknown", "host_error")
     .has("platform", "vercel");
+}
+
+#[test]
+fn a_doubt_about_the_end_of_a_list_never_shortens_it() {
+    let after_empty_cursor = |second: Answer| {
+        spoiling(two_tools(), LIST, move |request, _| match request.params()["cursor"].as_str() {
+            None => Reply::result(request, json!({"tools": [tool("a")], "nextCursor": ""})),
+            Some("") => second(request),
+            Some(_) => Reply::result(request, json!({"tools": [tool("b")]})),
+        })
+    };
+    let mut census = Census::new();
+    census.serve(after_empty_cursor(|request| Reply::error(request, -32602, "Invalid params")));
+    census.serve(after_empty_cursor(|request| Reply::error(request, -32603, "Internal error")));
+    census.serve(after_empty_cursor(|request| {
+        Reply::result(request, json!({"tools": [], "nextCursor": "3"}))
+    }));
+    census.serve(|request| match request.label() {
+        "initialize" => {
+            Reply::result(request, json!({"protocolVersion": "2025-11-25", "capabilities": {}}))
+        }
+        _ => Reply::error(request, -32600, "Protocol version not supported"),
+    });
+    let seen = census.crawl(&[]);
+    seen[0].reads(1).finds("empty_cursor");
+    seen[1].fails("up/ok/unknown", "rpc_error");
+    seen[2].reads(2);
+    seen[3].fails("up/ok/unknown", "rpc_error");
+}
+
+#[test]
+fn a_refused_notification_is_sent_again_before_it_is_taken_for_a_habit() {
+    const INITIALIZED: &str = "notifications/initialized";
+    let mut census = Census::new();
+    census.serve(failing_once(two_tools(), INITIALIZED, 500));
+    let habits: [Answer; 3] =
+        [|_| Reply::status(500), |_| Reply::hang_up(), |_| Reply::status(404)];
+    for habit in habits {
+        census.serve(spoiling(two_tools(), INITIALIZED, move |request, _| habit(request)));
+    }
+    let findings =
+        ["", "odd_acknowledgement", "odd_acknowledgement", "odd_acknowledgement session_restarted"];
+    for (seen, findings) in census.crawl(&[]).iter().zip(findings) {
+        seen.reads(2).finds(findings);
+    }
+}
+
+#[test]
+fn a_passing_fault_in_the_one_opening_that_fits_earns_a_second_try() {
+    let mut census = Census::new();
+    census.serve(failing_once(two_tools().http_sse(), "GET", 503));
+    census.serve(failing_once(two_tools().era(Era::Modern), "server/discover", 500));
+    let whole = AtomicBool::new(false);
+    census.serve(spoiling(two_tools(), "initialize", move |_, reply| {
+        if whole.swap(true, SeqCst) { reply } else { reply.map_body(|json| json[..30].to_vec()) }
+    }));
+    for seen in census.crawl(&[]) {
+        seen.reads(2).has("retried", 1);
+    }
+}
+
+#[test]
+fn a_known_stream_that_fails_is_not_judged_by_its_answer_to_a_post() {
+    let (mut census, mcp) = (Census::new(), two_tools().http_sse());
+    let greeted = AtomicBool::new(false);
+    census.serve(move |request| match (request.label(), request.query.is_empty()) {
+        ("initialize", false) if greeted.swap(true, SeqCst) => {
+            Reply::error(request, -32603, "Down")
+        }
+        _ => mcp.respond(request),
+    });
+    census.crawl(&[])[0].reads(2);
+    census.crawl(&[])[0].fails("up/failed/unknown", "rpc_error");
+}
+
+#[test]
+fn a_result_that_only_acknowledges_a_post_yields_to_the_stream() {
+    observe(spoiling(two_tools().http_sse(), "*", |request, reply| {
+        if request.query.is_empty() { reply } else { Reply::result(request, json!({"ack": true})) }
+    }))
+    .reads(2);
+}
+
+/// A server that the first request of one kind never reaches.
+fn failing_once(
+    mcp: Mcp,
+    label: &'static str,
+    status: u16,
+) -> impl Fn(&Request) -> Reply + Send + Sync {
+    let failed = AtomicBool::new(false);
+    move |request| {
+        if request.label() == label && !failed.swap(true, SeqCst) {
+            Reply::status(status)
+        } else {
+            mcp.respond(request)
+        }
+    }
 }

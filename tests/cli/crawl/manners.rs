@@ -102,12 +102,14 @@ fn a_transient_failure_gets_one_more_try_at_the_end() {
 fn the_deadline_finishes_the_snapshot_and_skips_the_rest() {
     let mut census = Census::new();
     census.serve(two_tools().handler());
+    census.serve(|_| Reply::status(502));
     let slow = census.fleet.serve(|_| Reply::silence());
     list_paths(&mut census, &slow, 20);
-    let seen = census.crawl(&["--deadline", "3s"]);
-    assert_eq!(seen.len(), 21);
+    let seen = census.crawl(&["--deadline", "5s"]);
+    assert_eq!(seen.len(), 22);
     seen[0].reads(2);
-    for seen in &seen[1..] {
+    seen[1].fails("up/unknown/unknown", "server_error").has("retried", 1);
+    for seen in &seen[2..] {
         seen.fails("skipped/unknown/unknown", "deadline");
     }
 }

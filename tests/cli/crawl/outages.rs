@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
+use std::time::Duration;
+
 use census_fleet::{Era, Host, Reply};
 
 use super::{Census, Seen, spoiling, two_tools};
@@ -87,4 +89,30 @@ fn a_minority_of_failures_is_a_result_and_the_user_can_vouch_for_more() {
     assert_eq!(count_down(&census.crawl(&[])), 12);
     hosts[12..].iter().for_each(Host::stop);
     assert_eq!(count_down(&census.crawl(&["--accept-outage"])), 36);
+}
+
+#[test]
+fn an_uplink_lost_when_only_the_largest_operator_is_left_is_noticed_too() {
+    let (gateway_lists, lost_after) =
+        (Arc::new(AtomicUsize::new(0)), Arc::new(AtomicUsize::new(usize::MAX)));
+    let server = |counts: bool| {
+        let (lists, lost_after) = (gateway_lists.clone(), lost_after.clone());
+        spoiling(two_tools().era(Era::Modern), "*", move |request, reply| {
+            let lists =
+                lists.fetch_add(usize::from(counts && request.label() == "tools/list"), SeqCst);
+            if lists < lost_after.load(SeqCst) {
+                reply.after(Duration::from_millis(20))
+            } else {
+                Reply::hang_up()
+            }
+        })
+    };
+    let mut census = Census::new();
+    (0..5).for_each(|_| drop(census.serve(server(false))));
+    let gateway = census.fleet.serve(server(true));
+    census.urls.extend((0..40).map(|n| gateway.url(&format!("/{n}"))));
+    census.crawl(&[]);
+    lost_after.store(40 + 20, SeqCst);
+    census.run(&[]).exits(3).complains("failed together");
+    assert_eq!(census.count("observation WHERE snapshot_id = 2"), 25);
 }
