@@ -45,10 +45,13 @@ def cpu() -> None:
         with fleet(endpoints, *flags) as servers:
             census, traffic = first_night(servers, runs=3)
             print_speed("census", census, traffic, census)
-            arguments: list[str | Path] = [servers.listing, SDK_CONCURRENCY, servers.authority]
+            # A fifth is enough to hide Python's start-up; JavaScript needs all of them to warm up.
+            fifth = servers.directory / "fifth.txt"
+            fifth.write_text("\n".join(servers.listing.read_text().split()[::5]))
+            arguments: list[str | Path] = [SDK_CONCURRENCY, servers.authority]
             for name, crawler in [
-                ("TypeScript SDK", [INTEROP / "node", ROOT / "bench/sdk_crawler.mjs"]),
-                ("Python SDK", [INTEROP / "mcp2/bin/python", ROOT / "bench/sdk_crawler.py"]),
+                ("TypeScript SDK", [INTEROP / "node", ROOT / "bench/sdk_crawler.mjs", servers.listing]),
+                ("Python SDK", [INTEROP / "mcp2/bin/python", ROOT / "bench/sdk_crawler.py", fifth]),
             ]:
                 usage = measure([*crawler, *arguments], NODE_EXTRA_CA_CERTS=str(servers.authority))
                 print_speed(name, usage, servers.traffic(), census)

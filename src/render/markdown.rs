@@ -78,7 +78,7 @@ mod tests {
         let new = Catalog::of(&json!([{"name": "a", "description": "Reads. <img src=x>\n# @all"}]));
         let expected = r"- `` `b ``
   - **breaking**: The tool was removed (`tool-removed`)
-    - call with no tool: `{}`
+    - call to the missing tool: `{}`
 - `a`
   - **reworded**: The description changed (`description-changed`)
     - text: Reads. <ins>&lt;img src=x&gt; \# @<!---->all</ins>

@@ -26,7 +26,7 @@ pub fn witness(witness: &Witness) -> (&'static str, String) {
         (Instance::Result(_), _) => "result now possible",
         (_, WitnessKind::Rejected) => "call now rejected",
         (_, WitnessKind::Undeclared) => "call no longer understood",
-        (_, WitnessKind::ToolMissing) => "call with no tool",
+        (_, WitnessKind::ToolMissing) => "call to the missing tool",
     };
     (label, escape::shorten(&witness.instance.value().to_string(), WITNESS_LIMIT).into_owned())
 }

@@ -80,9 +80,10 @@ fn log_log(rate: f64, greenwood: f64) -> Estimate {
 }
 
 impl Survival {
-    /// The share surviving at the end of a day, or `None` beyond the last day followed.
+    /// The share surviving at the end of a day, or `None` beyond the last day followed. A curve
+    /// that has reached zero stays there.
     pub fn at(&self, day: u32) -> Option<Estimate> {
-        self.curve.last().filter(|last| day <= last.day)?;
+        self.curve.last().filter(|last| day <= last.day || last.surviving.rate == 0.0)?;
         let reached = self.curve.iter().take_while(|step| step.day <= day).last();
         Some(reached.map_or_else(|| Estimate::wilson(1.0, self.n as f64), |step| step.surviving))
     }

@@ -58,8 +58,9 @@ impl Store {
 
 fn check_pages(db: &Connection, checkup: &mut Checkup) -> Result<()> {
     db.each("PRAGMA integrity_check", [], |row| {
-        let line: String = row.get(0)?;
-        checkup.problems.extend((line != "ok").then_some(line));
+        let text: String = row.get(0)?;
+        let problems = text.lines().filter(|line| *line != "ok" && !line.starts_with("***"));
+        checkup.problems.extend(problems.map(String::from));
         Ok(())
     })
 }

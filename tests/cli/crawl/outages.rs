@@ -114,5 +114,8 @@ fn an_uplink_lost_when_only_the_largest_operator_is_left_is_noticed_too() {
     census.crawl(&[]);
     lost_after.store(40 + 20, SeqCst);
     census.run(&[]).exits(3).complains("failed together");
-    assert_eq!(census.count("observation WHERE snapshot_id = 2"), 25);
+    lost_after.store(usize::MAX, SeqCst);
+    for seen in census.crawl(&[]) {
+        seen.reads(2).has("snapshot", 2);
+    }
 }
