@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from harness import ROOT, UNLIMITED, Fleet, Usage, fleet, measure
+from history import history
 
 INTEROP = ROOT / "target/interop"
 # The SDK crawlers are at their best with few probes at once when servers answer instantly.
@@ -106,7 +107,7 @@ def hostile() -> None:
 
 
 SCENARIOS: dict[str, Callable[[], None]] = {
-    scenario.__name__: scenario for scenario in [cpu, nights, wall, memory, hostile]
+    scenario.__name__: scenario for scenario in [cpu, nights, wall, memory, hostile, history]
 }
 
 
