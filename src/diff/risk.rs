@@ -1,11 +1,12 @@
 //! Changes in what a tool may do to its caller, as it claims and as it appears.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
 use super::{Change, Pair, Rule, text};
-use crate::capability::{self, Class, Classification, Evidence, Source};
+use crate::capability::{self, Class, Evidence, Source};
 use crate::model::Tool;
 use crate::schema::{self, Document};
 
@@ -100,11 +101,12 @@ pub fn abilities(tool: &Tool) -> Option<&'static str> {
 
 /// Reports a tool that only read and now changes something, or that newly deletes or runs something.
 pub fn new_abilities(tools: Pair<&Tool>) -> Option<Change> {
-    let Pair { old, new }: Pair<Classification> = tools.map(capability::classify);
+    // Most tools appear to change nothing, and then it does not matter what they did.
+    let old = LazyCell::new(|| capability::classify(tools.old));
     let had = |wanted| old.classes.iter().any(|class| ability(*class) == Some(wanted));
     // Annotations have rules of their own.
-    let evidence =
-        new.evidence.into_iter().filter(|evidence| evidence.source != Source::Annotation);
+    let evidence = capability::classify(tools.new).evidence.into_iter();
+    let evidence = evidence.filter(|evidence| evidence.source != Source::Annotation);
     evidence.chain(confessions(tools)).chain(new_parameters(tools)).find_map(|evidence| {
         let gained = ability(evidence.class)
             .filter(|it| !had(it) && (*it != "write" || !old.changes_something()))?;
@@ -138,18 +140,23 @@ fn new_parameters(tools: Pair<&Tool>) -> Vec<Evidence> {
 
 /// A tool is classified by how its description opens, but a sentence that is added further on may
 /// state outright that it deletes or runs something.
-fn confessions(tools: Pair<&Tool>) -> impl Iterator<Item = Evidence> {
+fn confessions(tools: Pair<&Tool>) -> Vec<Evidence> {
     let sentences = tools.map(|tool| {
         let sentences = tool.description().unwrap_or_default().split_terminator(['.', '\n']);
         sentences.map(str::trim).take(MOST_SENTENCES).filter_map(statement).collect::<Vec<_>>()
     });
-    let stated = sentences.map(|sentences| {
-        let classify = |it| capability::classify(&Tool::from_value(&json!({"description": it})));
-        sentences.into_iter().flat_map(|sentence| classify(sentence).evidence).collect::<Vec<_>>()
-    });
-    let mut known: Vec<_> = stated.old.iter().map(|evidence| ability(evidence.class)).collect();
-    known.extend([None, Some("write")]);
-    stated.new.into_iter().filter(move |evidence| !known.contains(&ability(evidence.class)))
+    let stated = |sentence: &str| {
+        capability::classify(&Tool::from_value(&json!({"description": sentence}))).evidence
+    };
+    let added = sentences.new.iter().filter(|sentence| !sentences.old.contains(sentence));
+    let mut confessed: Vec<Evidence> = added.flat_map(|sentence| stated(sentence)).collect();
+    confessed.retain(|evidence| !matches!(ability(evidence.class), None | Some("write")));
+    if !confessed.is_empty() {
+        let before = sentences.old.into_iter().flat_map(stated);
+        let known: Vec<_> = before.map(|evidence| ability(evidence.class)).collect();
+        confessed.retain(|evidence| !known.contains(&ability(evidence.class)));
+    }
+    confessed
 }
 
 /// A sentence from its verb on, if that says what the tool does rather than what a caller should.

@@ -69,6 +69,9 @@ fn same_when_masked(texts: Pair<&str>, sides: Pair<Side>) -> bool {
 /// Reports hidden characters, in keys or in strings, that are more than they were or spell
 /// something else.
 pub fn hidden_characters(values: Pair<&Value>, path: &str) -> Option<Change> {
+    if is_plain(values.new) {
+        return None;
+    }
     let found = values.map(|value| {
         let mut found = Hidden::new();
         find_hidden(value, &mut path.to_owned(), &mut found);
@@ -89,6 +92,17 @@ pub fn hidden_characters(values: Pair<&Value>, path: &str) -> Option<Change> {
     })?;
     let message = format!("A text now holds hidden characters, such as U+{:04X}", u32::from(*c));
     Some(Change::new(Rule::HiddenCharacters, place.as_str(), message))
+}
+
+/// Whether no key or string has a hidden character, which is much quicker to tell than where.
+fn is_plain(value: &Value) -> bool {
+    let plain = |text: &str| hidden::suspicious(text).next().is_none();
+    match value {
+        Value::Array(items) => items.iter().all(is_plain),
+        Value::Object(members) => members.iter().all(|(key, it)| plain(key) && is_plain(it)),
+        Value::String(text) => plain(text),
+        _ => true,
+    }
 }
 
 /// The hidden characters of each place that has some, in their order.

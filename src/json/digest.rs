@@ -27,9 +27,24 @@ impl Digest {
 
     /// The hash of compact JSON with every object's keys sorted.
     pub fn of_sorted(value: &Value) -> Self {
-        let mut sorted = value.clone();
-        sorted.sort_all_objects();
-        Self::of(sorted.to_string().as_bytes())
+        Self::of(&serde_json::to_vec(&Sorted(value)).expect("a value is JSON"))
+    }
+}
+
+/// A value that is written with the keys of its objects in order.
+struct Sorted<'a>(&'a Value);
+
+impl Serialize for Sorted<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Value::Array(items) => serializer.collect_seq(items.iter().map(Sorted)),
+            Value::Object(members) => {
+                let mut members = Vec::from_iter(members.iter().map(|(key, it)| (key, Sorted(it))));
+                members.sort_unstable_by_key(|(key, _)| *key);
+                serializer.collect_map(members)
+            }
+            scalar => scalar.serialize(serializer),
+        }
     }
 }
 
