@@ -143,6 +143,8 @@ fn identify(connection: &Connection, path: &Path) -> Result<u32> {
 
 fn configure(connection: &Connection) -> Result<()> {
     connection.set_prepared_statement_cache_capacity(64);
+    // Otherwise SQLite may fit a plan to the values bound, and compile it again for each lookup.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     connection.pragma_update(None, "cache_size", -PAGE_CACHE_KIB)?;
     // Enforcing them would need an index on every id in `observation`. `doctor` checks them.
     connection.pragma_update(None, "foreign_keys", false)?;
