@@ -103,6 +103,12 @@ impl Diff {
         }
     }
 
+    /// What stands for a comparison that could not be made.
+    pub fn undecided() -> Self {
+        let message = "The lists differ, and a bug in census ended their comparison";
+        Self::new(vec![Change::new(Rule::SchemaUndecided, "", message)], ToolNames::default())
+    }
+
     /// The highest verdict of each tool that changed.
     pub fn tool_verdicts(&self) -> BTreeMap<&str, Verdict> {
         let mut verdicts = BTreeMap::new();

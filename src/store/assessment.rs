@@ -10,7 +10,6 @@ use super::sql::{Json, Queries};
 use super::{CatalogId, Result, Store, pipeline};
 use crate::capability;
 use crate::grade::{self, Category, Letter, Rule, Scorecard};
-use crate::model::Catalog;
 
 /// The categories in the order of their columns.
 const CATEGORIES: [Category; 4] =
@@ -61,11 +60,18 @@ impl GradeSummary {
 }
 
 impl Assessment {
-    fn of(catalog: &Catalog) -> Self {
-        Self {
-            grade: grade::grade(catalog, &grade::Config::default()).map(GradeSummary::of),
-            capabilities: capability::Summary::of(&catalog.tools),
-        }
+    /// A catalog that finds a bug has no grade, or its tools no class.
+    fn of(packed: &PackedCatalog) -> Result<Self> {
+        let (id, catalog) = (packed.id, packed.unpack()?);
+        let grade = pipeline::survive(format_args!("the grading of catalog {id}"), || {
+            grade::grade(&catalog, &grade::Config::default()).map(GradeSummary::of)
+        });
+        let classes = pipeline::survive(format_args!("the classifying of catalog {id}"), || {
+            capability::Summary::of(&catalog.tools)
+        });
+        let tools = catalog.tools.len();
+        let unclassified = capability::Summary { tools, unclassified: tools, ..Default::default() };
+        Ok(Self { grade: grade.flatten(), capabilities: classes.unwrap_or(unclassified) })
     }
 }
 
@@ -73,7 +79,7 @@ impl Store {
     pub fn assessment(&self, catalog: CatalogId) -> Result<Assessment> {
         match stored(&self.connection, catalog)? {
             Some(assessment) => Ok(assessment),
-            None => Ok(Assessment::of(&self.catalog(catalog)?)),
+            None => Assessment::of(&PackedCatalog::load(&self.connection, catalog)?),
         }
     }
 
@@ -97,26 +103,25 @@ impl Store {
     }
 }
 
+pub(super) const STORED: &str = "
+    SELECT score, descriptions, naming, schema_design, token_cost, tokens, findings,
+           tools, unclassified, contradicted, classes
+    FROM grade g JOIN capability c USING (catalog_id)
+    WHERE catalog_id = ?1 AND g.rules_version = ?2 AND c.rules_version = ?3";
+
 fn stored(db: &Connection, id: CatalogId) -> Result<Option<Assessment>> {
-    db.first(
-        "SELECT score, descriptions, naming, schema_design, token_cost, tokens, findings,
-                tools, unclassified, contradicted, classes
-         FROM grade g JOIN capability c USING (catalog_id)
-         WHERE catalog_id = ?1 AND g.rules_version = ?2 AND c.rules_version = ?3",
-        (id, grade::RULES_VERSION, capability::RULES_VERSION),
-        |row| {
-            let count = |column| row.get::<_, u32>(column).map(|count| count as usize);
-            Ok(Assessment {
-                grade: GradeSummary::from_row(row)?,
-                capabilities: capability::Summary {
-                    tools: count(7)?,
-                    unclassified: count(8)?,
-                    contradicted: count(9)?,
-                    classes: row.get::<_, Json<_>>(10)?.0,
-                },
-            })
-        },
-    )
+    db.first(STORED, (id, grade::RULES_VERSION, capability::RULES_VERSION), |row| {
+        let count = |column| row.get::<_, u32>(column).map(|count| count as usize);
+        Ok(Assessment {
+            grade: GradeSummary::from_row(row)?,
+            capabilities: capability::Summary {
+                tools: count(7)?,
+                unclassified: count(8)?,
+                contradicted: count(9)?,
+                classes: row.get::<_, Json<_>>(10)?.0,
+            },
+        })
+    })
 }
 
 fn compute(
@@ -125,8 +130,8 @@ fn compute(
     mut take: impl FnMut(CatalogId, Assessment) -> Result<()>,
 ) -> Result<()> {
     pipeline::run(
-        catalogs.into_iter().map(|id| Ok((id, PackedCatalog::load(db, id)?))),
-        |(id, packed)| Ok((id, Assessment::of(&packed.unpack()?))),
+        catalogs.into_iter().map(|id| PackedCatalog::load(db, id)),
+        |packed| Ok((packed.id, Assessment::of(&packed)?)),
         |(id, assessment)| take(id, assessment),
     )
 }

@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 
 use rusqlite::Connection;
 use serde::de::DeserializeOwned;
 use zstd::bulk::{Compressor, Decompressor};
 
+use super::pipeline::Job;
 use super::sql::Queries;
 use super::{CatalogId, EvidenceId, Result, Store, StoreError};
 use crate::json::{Digest, scan};
@@ -31,10 +32,13 @@ pub fn pack(bytes: &[u8]) -> Result<Vec<u8>> {
     Ok(COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(bytes))?)
 }
 
+fn unpacked_size(frame: &[u8]) -> Option<usize> {
+    let size = zstd::zstd_safe::get_frame_content_size(frame).ok()??;
+    usize::try_from(size).ok().filter(|size| *size <= MAX_UNPACKED_BYTES)
+}
+
 pub fn unpack(frame: &[u8]) -> Result<Vec<u8>> {
-    let size = zstd::zstd_safe::get_frame_content_size(frame).ok().flatten();
-    size.and_then(|size| usize::try_from(size).ok())
-        .filter(|size| *size <= MAX_UNPACKED_BYTES)
+    unpacked_size(frame)
         .and_then(|size| DECOMPRESSOR.with_borrow_mut(|zstd| zstd.decompress(frame, size)).ok())
         .ok_or_else(|| StoreError::Damaged("compressed data cannot be unpacked".into()))
 }
@@ -144,51 +148,77 @@ pub fn load_json<T: DeserializeOwned>(db: &Connection, id: EvidenceId) -> Result
 
 /// A catalog as it lies in the database, so that another thread can do the unpacking.
 pub struct PackedCatalog {
-    tools: Vec<(EvidenceId, Vec<u8>)>,
+    pub id: CatalogId,
+    /// In the second of a [`PackedPair`], a tool that the first has too comes without its frame.
+    tools: Vec<(EvidenceId, Option<Vec<u8>>)>,
     instructions: Option<Vec<u8>>,
 }
 
 impl PackedCatalog {
     pub fn load(db: &Connection, id: CatalogId) -> Result<Self> {
+        Self::load_without(db, id, &HashSet::new())
+    }
+
+    fn load_without(db: &Connection, id: CatalogId, known: &HashSet<EvidenceId>) -> Result<Self> {
         let instructions: Option<EvidenceId> = db
             .value("SELECT instructions_id FROM catalog WHERE id = ?1", [id])?
             .ok_or_else(|| StoreError::Damaged(format!("catalog {id} is missing")))?;
+        let listed = "SELECT tool_id FROM catalog_tool WHERE catalog_id = ?1 ORDER BY position";
+        let tools: Vec<EvidenceId> = db.all(listed, [id], |row| row.get(0))?;
+        let tool = |id| Ok((id, (!known.contains(&id)).then(|| load_packed(db, id)).transpose()?));
         Ok(Self {
-            // A tool that has gone missing must be an error, and not a shorter list.
-            tools: db.all(
-                "SELECT c.tool_id, e.body FROM catalog_tool c
-                 LEFT JOIN evidence e ON e.id = c.tool_id
-                 WHERE c.catalog_id = ?1 ORDER BY c.position",
-                [id],
-                |row| Ok((row.get(0)?, row.get(1)?)),
-            )?,
+            id,
+            tools: tools.into_iter().map(tool).collect::<Result<_>>()?,
             instructions: instructions.map(|id| load_packed(db, id)).transpose()?,
         })
     }
 
     pub fn unpack(&self) -> Result<Catalog> {
-        self.unpack_sharing(|_| None)
+        self.unpack_sharing(&HashMap::new())
     }
 
-    /// Unpacks two catalogs. A tool that is in both is unpacked, and later parsed, only once.
-    pub fn unpack_with(&self, other: &Self) -> Result<(Catalog, Catalog)> {
-        let first = self.unpack()?;
-        let unpacked: HashMap<EvidenceId, &Tool> =
-            self.tools.iter().map(|(id, _)| *id).zip(&first.tools).collect();
-        let second = other.unpack_sharing(|id| unpacked.get(&id).copied().cloned())?;
-        Ok((first, second))
-    }
-
-    fn unpack_sharing(&self, known: impl Fn(EvidenceId) -> Option<Tool>) -> Result<Catalog> {
-        let tool = |(id, frame): &(EvidenceId, Vec<u8>)| match known(*id) {
-            Some(tool) => Ok(tool),
-            None => unpack(frame).map(Tool::from_bytes),
+    fn unpack_sharing(&self, known: &HashMap<EvidenceId, &Tool>) -> Result<Catalog> {
+        let tool = |(id, frame): &(EvidenceId, Option<Vec<u8>>)| match frame {
+            Some(frame) => unpack(frame).map(Tool::from_bytes),
+            None => Ok(known[id].clone()),
         };
         let instructions = self.instructions.as_deref().map(unpack).transpose()?;
         Ok(Catalog {
             tools: self.tools.iter().map(tool).collect::<Result<_>>()?,
             instructions: instructions.map(|text| String::from_utf8_lossy(&text).into_owned()),
         })
+    }
+}
+
+impl Job for PackedCatalog {
+    fn bytes(&self) -> usize {
+        let frames = self.tools.iter().flat_map(|(_, frame)| frame).chain(&self.instructions);
+        frames.filter_map(|frame| unpacked_size(frame)).sum()
+    }
+}
+
+/// Two catalogs. A tool that is in both is read, unpacked and later parsed only once.
+pub struct PackedPair([PackedCatalog; 2]);
+
+impl PackedPair {
+    pub fn load(db: &Connection, first: CatalogId, second: CatalogId) -> Result<Self> {
+        let first = PackedCatalog::load(db, first)?;
+        let known = first.tools.iter().map(|(id, _)| *id).collect();
+        Ok(Self([first, PackedCatalog::load_without(db, second, &known)?]))
+    }
+
+    pub fn unpack(&self) -> Result<(Catalog, Catalog)> {
+        let [first, second] = &self.0;
+        let unpacked = first.unpack()?;
+        let known = first.tools.iter().map(|(id, _)| *id).zip(&unpacked.tools).collect();
+        let second = second.unpack_sharing(&known)?;
+        Ok((unpacked, second))
+    }
+}
+
+impl Job for PackedPair {
+    fn bytes(&self) -> usize {
+        self.0.iter().map(Job::bytes).sum()
     }
 }
 

@@ -6,6 +6,7 @@
 
 mod assessment;
 mod begin;
+mod comparison;
 mod derived;
 mod doctor;
 mod endpoint;
@@ -45,7 +46,7 @@ pub use prune::{Pruned, Retention};
 pub use record::Record;
 pub use snapshot::Snapshot;
 pub use sql::{CatalogId, EndpointId, EvidenceId, OutcomeId, SeriesId, SnapshotId};
-pub use verdict::{DiffSummary, Reading, Step};
+pub use verdict::{DiffSummary, Reading, Step, Summaries};
 pub use visit::{Change, Visit};
 pub use window::{EndpointLabel, List, Roster};
 

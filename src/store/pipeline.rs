@@ -1,8 +1,9 @@
 //! Spreads pure work over the cores while one thread does all the SQL.
 
 use std::num::NonZero;
-use std::sync::mpsc;
-use std::sync::{Arc, Mutex};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 use super::Result;
@@ -10,46 +11,180 @@ use super::Result;
 /// Schemas nest, and so do the functions that walk them.
 const STACK_BYTES: usize = 16 << 20;
 
-/// Jobs waiting for each worker: enough to keep it busy, few enough to bound memory.
-const QUEUE_PER_WORKER: usize = 4;
+/// The bytes of the jobs under way: enough to keep the workers busy while the SQL thread does
+/// something else, few enough to bound memory.
+const QUEUE_BYTES: usize = 16 << 20;
+
+/// What a job is taken to hold besides its evidence.
+const JOB_BYTES: usize = 1 << 10;
+
+/// Parsed, JSON can take a hundred times its size, so jobs above this one take turns.
+const HEAVY_BYTES: usize = 2 << 20;
+
+/// A piece of work, with all that it needs from the database.
+pub trait Job: Send {
+    /// The size of its evidence, unpacked.
+    fn bytes(&self) -> usize;
+}
+
+/// A job's share of the queue, and how it ended.
+type Finished<Done> = (usize, thread::Result<Result<Done>>);
+
+/// Workers, started as they are needed.
+pub struct Pool<'a, J, Done> {
+    jobs: Sender<J>,
+    finished: Receiver<Finished<Done>>,
+    /// Starts one more worker, unless every core has one.
+    hire: Box<dyn FnMut() -> Result<()> + 'a>,
+    queued_bytes: usize,
+}
+
+/// Lends `body` a pool that runs `work` on each job.
+pub fn with_pool<J: Job, Done: Send, T>(
+    work: impl Fn(J) -> Result<Done> + Sync,
+    body: impl FnOnce(Pool<'_, J, Done>) -> Result<T>,
+) -> Result<T> {
+    let ((jobs, queue), (report, finished)) = (mpsc::channel::<J>(), mpsc::channel());
+    let (queue, heavy) = (Mutex::new(queue), Mutex::new(()));
+    let worker = || {
+        let next = || queue.lock().ok()?.recv().ok();
+        std::iter::from_fn(next).try_for_each(|job| {
+            let bytes = job.bytes();
+            let _turn =
+                (bytes > HEAVY_BYTES).then(|| heavy.lock().unwrap_or_else(PoisonError::into_inner));
+            let done = panic::catch_unwind(AssertUnwindSafe(|| work(job)));
+            report.send((bytes + JOB_BYTES, done)).ok()
+        })
+    };
+    thread::scope(|scope| {
+        let mut vacancies = None;
+        let hire = || {
+            let cores = || thread::available_parallelism().map_or(1, NonZero::get);
+            if vacancies.get_or_insert_with(|| 0..cores()).next().is_some() {
+                thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, worker)?;
+            }
+            Ok(())
+        };
+        body(Pool { jobs, finished, hire: Box::new(hire), queued_bytes: 0 })
+    })
+}
+
+impl<J: Job, Done> Pool<'_, J, Done> {
+    pub fn is_full(&self) -> bool {
+        self.queued_bytes >= QUEUE_BYTES
+    }
+
+    pub fn submit(&mut self, job: J) -> Result<()> {
+        (self.hire)()?;
+        self.queued_bytes += job.bytes() + JOB_BYTES;
+        self.jobs.send(job).expect("the queue outlives the pool");
+        Ok(())
+    }
+
+    /// A result that is ready now.
+    pub fn ready(&mut self) -> Result<Option<Done>> {
+        self.finished.try_recv().ok().map(|finished| self.take(finished)).transpose()
+    }
+
+    /// Waits for the next result. There is none once every job is done.
+    pub fn wait(&mut self) -> Result<Option<Done>> {
+        let finished = (self.queued_bytes > 0).then(|| self.finished.recv().ok()).flatten();
+        finished.map(|finished| self.take(finished)).transpose()
+    }
+
+    fn take(&mut self, (bytes, done): Finished<Done>) -> Result<Done> {
+        self.queued_bytes -= bytes;
+        done.unwrap_or_else(|cause| panic::resume_unwind(cause))
+    }
+
+    /// Submits these too, as fast as the work goes, and hands every result to `finish`.
+    pub fn drain(
+        mut self,
+        jobs: impl Iterator<Item = Result<J>>,
+        mut finish: impl FnMut(Done) -> Result<()>,
+    ) -> Result<()> {
+        for job in jobs {
+            self.submit(job?)?;
+            while let Some(done) = if self.is_full() { self.wait()? } else { self.ready()? } {
+                finish(done)?;
+            }
+        }
+        while let Some(done) = self.wait()? {
+            finish(done)?;
+        }
+        Ok(())
+    }
+}
 
 /// Runs `work` on each job, and hands the results to `finish` in no particular order.
 ///
-/// Jobs are drawn, and results taken, on the calling thread and only as fast as the work goes.
-pub fn run<Job: Send, Done: Send>(
-    jobs: impl ExactSizeIterator<Item = Result<Job>>,
-    work: impl Fn(Job) -> Result<Done> + Sync,
-    mut finish: impl FnMut(Done) -> Result<()>,
+/// Jobs are drawn, and results taken, on the calling thread.
+pub fn run<J: Job, Done: Send>(
+    jobs: impl Iterator<Item = Result<J>>,
+    work: impl Fn(J) -> Result<Done> + Sync,
+    finish: impl FnMut(Done) -> Result<()>,
 ) -> Result<()> {
-    let workers = thread::available_parallelism().map_or(1, NonZero::get).min(jobs.len());
-    thread::scope(|scope| {
-        let (job_sender, job_receiver) = mpsc::sync_channel(workers * QUEUE_PER_WORKER);
-        let (done_sender, done_receiver) = mpsc::channel();
-        let queue = Arc::new(Mutex::new(job_receiver));
-        for _ in 0..workers {
-            let (queue, done_sender, work) = (Arc::clone(&queue), done_sender.clone(), &work);
-            thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || {
-                let next = || queue.lock().ok()?.recv().ok();
-                std::iter::from_fn(next).try_for_each(|job| done_sender.send(work(job))).is_ok()
-            })?;
-        }
-        // Only the workers hold these now, so if they all panic nothing waits for them.
-        drop((queue, done_sender));
-        for job in jobs {
-            if job_sender.send(job?).is_err() {
-                break;
-            }
-            done_receiver.try_iter().try_for_each(|done| finish(done?))?;
-        }
-        drop(job_sender);
-        done_receiver.iter().try_for_each(|done| finish(done?))
-    })
+    with_pool(work, |pool| pool.drain(jobs, finish))
+}
+
+/// The result of some pure work, or none if it panics.
+///
+/// Evidence is kept for ever, so a catalog that finds a bug of ours would otherwise stop every later
+/// crawl from finishing.
+pub fn survive<T>(what: std::fmt::Arguments<'_>, work: impl FnOnce() -> T) -> Option<T> {
+    let done = panic::catch_unwind(AssertUnwindSafe(work));
+    done.inspect_err(|_| tracing::error!("a bug ended {what}; please report it")).ok()
 }
 
 #[cfg(test)]
 mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+    use std::time::Duration;
+
     use super::*;
     use crate::store::StoreError;
+
+    impl Job for u32 {
+        fn bytes(&self) -> usize {
+            *self as usize
+        }
+    }
+
+    #[test]
+    fn heavy_jobs_take_turns() {
+        let running = AtomicUsize::new(0);
+        let work = |_| {
+            let others = running.fetch_add(1, Ordering::SeqCst);
+            thread::sleep(Duration::from_millis(2));
+            running.fetch_sub(1, Ordering::SeqCst);
+            Ok(others)
+        };
+        let alone = |others| {
+            assert_eq!(others, 0);
+            Ok(())
+        };
+        run((1..20).map(|n| Ok(HEAVY_BYTES as u32 + n)), work, alone).unwrap();
+    }
+
+    #[test]
+    #[should_panic = "ten"]
+    fn a_panic_reaches_the_caller() {
+        let work = |n| if n == 10 { panic!("ten") } else { Ok(()) };
+        run((0..1000_u32).map(Ok), work, Ok).unwrap();
+    }
+
+    #[test]
+    fn a_panic_that_is_survived_costs_one_result() {
+        let work = |n| Ok(survive(format_args!("job {n}"), || 6 / n));
+        let mut results = Vec::new();
+        let keep = |result| {
+            results.push(result);
+            Ok(())
+        };
+        run((0..3_u32).map(Ok), work, keep).unwrap();
+        results.sort_unstable();
+        assert_eq!(results, [None, Some(3), Some(6)]);
+    }
 
     #[test]
     fn every_job_is_done_once() {

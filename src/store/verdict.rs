@@ -1,6 +1,6 @@
 //! What the step from one catalog to another means: stored where it can be, computed where not.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::ops::RangeInclusive;
 
@@ -8,10 +8,11 @@ use jiff::Timestamp;
 use rusqlite::{Connection, Row, ToSql};
 use strum::VariantArray;
 
-use super::evidence::{PackedCatalog, load_json, pack, unpack};
+use super::comparison::{self, Ahead, Comparison};
+use super::evidence::{load_json, pack, unpack};
 use super::sql::{Queries, day, time};
 use super::{CatalogId, EvidenceId, Result, SnapshotId, Store, pipeline};
-use crate::diff::{self, Diff, RULES_VERSION, Side, WitnessKind};
+use crate::diff::{Diff, RULES_VERSION, WitnessKind};
 use crate::model::{Environment, Verdict};
 
 /// A catalog as one observation saw it.
@@ -30,13 +31,13 @@ pub struct Step {
 }
 
 /// The primary key of `verdict`.
-type Key = [i64; 6];
+pub(super) type Key = [i64; 6];
 
 const WHERE_KEY: &str = "WHERE (new_catalog_id, old_catalog_id, new_day, old_day,
                                 new_environment_id, old_environment_id) = (?, ?, ?, ?, ?, ?)";
 
 impl Step {
-    fn key(&self) -> Key {
+    pub(super) fn key(&self) -> Key {
         let Self { old, new } = self;
         let environment = |reading: &Reading| reading.environment.map_or(0, |id| id.0);
         let days = [new, old].map(|reading| day(reading.observed_at));
@@ -121,6 +122,15 @@ impl DiffSummary {
     }
 }
 
+/// The summaries that were asked for [ahead](Store::summaries_ahead).
+pub struct Summaries(HashMap<Key, DiffSummary>);
+
+impl Summaries {
+    pub fn get(&self, step: &Step) -> Option<DiffSummary> {
+        self.0.get(&step.key()).copied()
+    }
+}
+
 impl Store {
     pub fn diff(&self, step: &Step) -> Result<Diff> {
         Ok(self.diffs(std::slice::from_ref(step))?.remove(0))
@@ -142,15 +152,27 @@ impl Store {
 
     /// The summary of each step. Those that are not stored are computed on all cores.
     pub fn diff_summaries(&self, steps: &[Step]) -> Result<Vec<DiffSummary>> {
-        let sql = format!(
+        self.stored_or_computed(steps, self.stored_summaries()?, |diff| DiffSummary::of(&diff))
+    }
+
+    /// Has the other cores work out the summaries that `body` asks for, while it goes on reading.
+    pub fn summaries_ahead<T>(
+        &self,
+        body: impl FnOnce(&mut Ahead<'_, DiffSummary>) -> Result<T>,
+    ) -> Result<(T, Summaries)> {
+        let (stored, reduce) = (self.stored_summaries()?, |diff| DiffSummary::of(&diff));
+        let (done, found) = comparison::ahead(&self.connection, stored, reduce, body)?;
+        Ok((done, Summaries(found)))
+    }
+
+    fn stored_summaries(&self) -> Result<impl FnMut(&Step) -> Result<Option<DiffSummary>>> {
+        let mut statement = self.connection.prepare_cached(&format!(
             "SELECT {} FROM verdict {WHERE_KEY} AND rules_version = {RULES_VERSION}",
             DiffSummary::COLUMNS
-        );
-        let mut statement = self.connection.prepare_cached(&sql)?;
-        let stored = |step: &Step| {
+        ))?;
+        Ok(move |step: &Step| {
             Ok(statement.query_map(step.key(), DiffSummary::from_row)?.next().transpose()?)
-        };
-        self.stored_or_computed(steps, stored, |diff| DiffSummary::of(&diff))
+        })
     }
 
     fn stored_or_computed<T: Clone + Send>(
@@ -159,21 +181,12 @@ impl Store {
         stored: impl FnMut(&Step) -> Result<Option<T>>,
         reduce: impl Fn(Diff) -> T + Sync,
     ) -> Result<Vec<T>> {
-        let mut found: Vec<Option<T>> = steps.iter().map(stored).collect::<Result<_>>()?;
-        let mut missing: Vec<usize> = (0..steps.len()).filter(|&at| found[at].is_none()).collect();
-        missing.sort_by_key(|&at| steps[at].key());
-        // A gateway's clones take the same step on the same day.
-        let alike: Vec<&[usize]> =
-            missing.chunk_by(|&a, &b| steps[a].key() == steps[b].key()).collect();
-        pipeline::run(
-            alike.into_iter().map(|at| Ok((at, Job::load(&self.connection, steps[at[0]])?))),
-            |(at, job)| Ok((at, reduce(job.compare()?))),
-            |(at, value)| {
-                at.iter().for_each(|&at| found[at] = Some(value.clone()));
-                Ok(())
-            },
-        )?;
-        Ok(found.into_iter().flatten().collect())
+        // In the order of their keys, a night's verdicts lie side by side in the file.
+        let mut sorted = steps.to_vec();
+        sorted.sort_by_key(|step| step.new.catalog);
+        let ask = |ahead: &mut Ahead<'_, T>| ahead.ask(sorted);
+        let ((), found) = comparison::ahead(&self.connection, stored, reduce, ask)?;
+        Ok(steps.iter().map(|step| found[&step.key()].clone()).collect())
     }
 
     pub fn environment(&self, reading: &Reading) -> Result<Option<Environment>> {
@@ -181,39 +194,8 @@ impl Store {
     }
 }
 
-fn load_environment(db: &Connection, reading: &Reading) -> Result<Option<Environment>> {
+pub(super) fn load_environment(db: &Connection, reading: &Reading) -> Result<Option<Environment>> {
     reading.environment.map(|id| load_json(db, id)).transpose()
-}
-
-/// All that a comparison needs from the database.
-struct Job {
-    step: Step,
-    catalogs: [PackedCatalog; 2],
-    environments: [Option<Environment>; 2],
-}
-
-impl Job {
-    fn load(db: &Connection, step: Step) -> Result<Self> {
-        let Step { old, new } = &step;
-        Ok(Self {
-            catalogs: [
-                PackedCatalog::load(db, old.catalog)?,
-                PackedCatalog::load(db, new.catalog)?,
-            ],
-            environments: [load_environment(db, old)?, load_environment(db, new)?],
-            step,
-        })
-    }
-
-    fn compare(&self) -> Result<Diff> {
-        let (old, new) = self.catalogs[0].unpack_with(&self.catalogs[1])?;
-        let side = |catalog, reading: Reading, at: usize| Side {
-            catalog,
-            observed_at: Some(reading.observed_at),
-            environment: self.environments[at].as_ref(),
-        };
-        Ok(diff::compare(side(&old, self.step.old, 0), side(&new, self.step.new, 1)))
-    }
 }
 
 /// Drops the verdicts of other rules, and says whether there were any.
@@ -237,9 +219,9 @@ pub fn derive_missing(db: &Connection, snapshots: RangeInclusive<SnapshotId>) ->
     steps.retain(|step| keys.insert(step.key()));
 
     pipeline::run(
-        steps.into_iter().map(|step| Job::load(db, step)),
+        steps.into_iter().map(|step| Comparison::load(db, step)),
         |job| {
-            let diff = job.compare()?;
+            let diff = job.diff()?;
             let body = pack(&serde_json::to_vec(&diff).map_err(io::Error::from)?)?;
             Ok((job.step.key(), DiffSummary::of(&diff), body))
         },

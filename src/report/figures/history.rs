@@ -72,32 +72,28 @@ impl History {
         let moves = night.rows.iter().filter_map(|row| {
             let new = row.list.as_ref()?;
             let (old, _) = self.tracks[row.place].as_ref()?.latest.as_ref()?;
-            (old.reading.catalog != new.reading.catalog).then_some(Move {
-                place: row.place,
-                old: *old,
-                new: *new,
-                moment: night.moment,
-                step: Step { old: old.reading, new: new.reading },
-                unstable: old.unstable || new.unstable,
-            })
+            Move::between(row.place, old, new, night)
         });
         moves.collect()
     }
 
-    /// The lists that differ between the two ends of the window.
-    pub fn moves_between(&self, first: &Night, last: &Night) -> Vec<Move> {
-        let comparable = first.comparable_with(last);
-        let moved = comparable.filter(|(_, old, new)| old.reading.catalog != new.reading.catalog);
-        let moves = moved.map(|(place, &old, &new)| {
-            let step = match self.tracks[place].as_ref().map(|track| track.course) {
-                // The same two catalogs, and their verdict is stored.
-                Some(Course::Once(step)) => step,
-                _ => Step { old: old.reading, new: new.reading },
-            };
-            let unstable = self.was_unstable_since(place, first);
-            Move { place, old, new, moment: last.moment, step, unstable }
-        });
-        moves.collect()
+    /// Whether an endpoint's catalog has been replaced more than once, so that no stored verdict
+    /// tells how the two ends of the window differ.
+    pub fn changed_repeatedly(&self, place: usize) -> bool {
+        matches!(self.course(place), Course::Repeatedly)
+    }
+
+    /// Completes a move between the two ends of the window with what happened between them.
+    pub fn settle(&self, moved: &mut Move, first: &Night) {
+        moved.unstable = self.was_unstable_since(moved.place, first);
+        // The same two catalogs, and their verdict is stored.
+        if let Course::Once(step) = self.course(moved.place) {
+            moved.step = step;
+        }
+    }
+
+    fn course(&self, place: usize) -> Course {
+        self.tracks[place].as_ref().map(|track| track.course).unwrap_or_default()
     }
 
     pub fn was_unstable_since(&self, place: usize, night: &Night) -> bool {

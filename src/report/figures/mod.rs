@@ -25,7 +25,7 @@ pub use dynamics::Dynamics;
 use history::History;
 pub use landscape::Failures;
 pub use measure::{ByMeasure, Measure};
-use night::{Night, Source};
+use night::{Move, Night, Source};
 pub use servers::ChangedServer;
 use servers::Timeline;
 pub use states::Standing;
@@ -98,7 +98,7 @@ impl Moment {
 }
 
 impl Report {
-    /// Reads a window, holding three snapshots at a time. `limit` bounds each of three lists: the
+    /// Reads a window, holding four snapshots at a time. `limit` bounds each of three lists: the
     /// servers that broke, those that changed otherwise, and the breaks by date.
     pub fn build(store: &Store, window: Window, limit: usize) -> Result<Self> {
         let mut report = Self {
@@ -112,25 +112,42 @@ impl Report {
         let source = Source::new(store)?;
         let (mut history, mut timeline) = (History::new(&source), Timeline::new(limit));
 
-        let mut read = |snapshot: &Snapshot, previous: Option<&Night>| -> Result<Night> {
-            let night = source.night(snapshot, report.nights.len())?;
-            let events = source.events(history.moves(&night))?;
-            history.advance(&night, &events);
-            timeline.extend(store, &events)?;
-            let verdicts = source.contract_verdicts(previous, &night, &events)?;
-            let standing = Standing::of(&source, snapshot, &night, &verdicts)?;
-            let churn = previous.map(|old| Churn::between(&source, &history, old, &night, &events));
-            report.nights.push(NightFigures { moment: Moment::of(snapshot), standing, churn });
-            Ok(night)
-        };
-        let first = read(opening, None)?;
-        let mut latest = None;
-        for snapshot in later {
-            latest = Some(read(snapshot, latest.as_ref().or(Some(&first)))?);
-        }
+        // The two ends come first, so that the lists that differ between them can be compared on
+        // the other cores while this one reads the nights between.
+        let first = source.night(opening, 0)?;
+        let latest = later.last().map(|closing| source.night(closing, later.len())).transpose()?;
+        let mut moves = latest.as_ref().map_or_else(Vec::new, |last| first.moves_to(last));
+        let ((), summaries) = store.summaries_ahead(|ahead| {
+            let mut unsettled: Vec<&Move> = moves.iter().collect();
+            let mut take = |snapshot: &Snapshot, night: &Night, previous: Option<&Night>| {
+                let events = source.events(history.moves(night))?;
+                history.advance(night, &events);
+                let settled = unsettled.extract_if(.., |it| history.changed_repeatedly(it.place));
+                ahead.ask(settled.map(|moved| moved.step))?;
+                timeline.extend(store, &events)?;
+                let verdicts = source.contract_verdicts(previous, night, &events)?;
+                let standing = Standing::of(&source, snapshot, night, &verdicts)?;
+                let churn =
+                    previous.map(|old| Churn::between(&source, &history, old, night, &events));
+                report.nights.push(NightFigures { moment: night.moment, standing, churn });
+                Result::Ok(())
+            };
+            take(opening, &first, None)?;
+            let Some(((closing, between), last)) = later.split_last().zip(latest.as_ref()) else {
+                return Ok(());
+            };
+            let mut previous = None;
+            for (snapshot, index) in between.iter().zip(1..) {
+                let night = source.night(snapshot, index)?;
+                take(snapshot, &night, previous.as_ref().or(Some(&first)))?;
+                previous = Some(night);
+            }
+            take(closing, last, previous.as_ref().or(Some(&first)))
+        })?;
 
         if let Some(last) = &latest {
-            let events = source.events(history.moves_between(&first, last))?;
+            moves.iter_mut().for_each(|moved| history.settle(moved, &first));
+            let events = source.events_knowing(moves, &summaries)?;
             report.churn = Some(Churn::between(&source, &history, &first, last, &events));
             report.dynamics = Some(history.dynamics(&first, last, &events, timeline.silent));
             (report.servers, report.servers_left_out) = servers::list(store, &events, limit)?;

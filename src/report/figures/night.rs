@@ -3,7 +3,7 @@
 use super::{Moment, Result};
 use crate::model::{Outcome, Transport, Verdict};
 use crate::store::{
-    DiffSummary, EndpointId, List, OutcomeId, Roster, Snapshot, Step, Store, StoreError,
+    DiffSummary, EndpointId, List, OutcomeId, Roster, Snapshot, Step, Store, StoreError, Summaries,
 };
 use crate::text::date::utc_day;
 
@@ -49,6 +49,20 @@ pub struct Move {
     /// The comparison that tells what it means.
     pub step: Step,
     pub unstable: bool,
+}
+
+impl Move {
+    /// None if the two lists are one catalog. `night` read the new one.
+    pub fn between(place: usize, old: &List, new: &List, night: &Night) -> Option<Self> {
+        (old.reading.catalog != new.reading.catalog).then_some(Self {
+            place,
+            old: *old,
+            new: *new,
+            moment: night.moment,
+            step: Step { old: old.reading, new: new.reading },
+            unstable: old.unstable || new.unstable,
+        })
+    }
 }
 
 /// A move, and what it means.
@@ -113,6 +127,20 @@ impl<'a> Source<'a> {
         Ok(moves.into_iter().zip(self.store.diff_summaries(&steps)?).map(event).collect())
     }
 
+    /// Like [`Self::events`], when some of the work has been done.
+    pub fn events_knowing(&self, mut moves: Vec<Move>, known: &Summaries) -> Result<Vec<Event>> {
+        let mut events = Vec::with_capacity(moves.len());
+        moves.retain(|&moved| {
+            let diff = known.get(&moved.step);
+            let endpoint = self.endpoint(moved.place);
+            events.extend(diff.map(|diff| Event { endpoint, moved, diff }));
+            diff.is_none()
+        });
+        events.extend(self.events(moves)?);
+        events.sort_unstable_by_key(|event| event.moved.place);
+        Ok(events)
+    }
+
     /// The verdicts behind a night's `contract` states, for the lists that are not the same as their
     /// endpoint's previous one in any series. Most are among the night's own events.
     pub fn contract_verdicts(
@@ -142,6 +170,12 @@ impl Night {
         let mut earlier = Cursor::new(&self.rows, |row| row.place);
         let pairs = later.rows.iter().filter_map(move |new| Some((earlier.seek(new.place)?, new)));
         pairs.filter(|(old, new)| old.probed && new.probed)
+    }
+
+    /// The lists that differ between this night and a later one.
+    pub fn moves_to(&self, later: &Self) -> Vec<Move> {
+        let comparable = self.comparable_with(later);
+        comparable.filter_map(|(place, old, new)| Move::between(place, old, new, later)).collect()
     }
 
     /// The endpoints that are readable on both this night and a later one, with both lists.

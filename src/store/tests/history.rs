@@ -1,6 +1,7 @@
 //! The contract state, whatever happens to the past.
 
 use proptest::prelude::*;
+use rusqlite::StatementStatus;
 
 use super::*;
 use crate::capture::Capture;
@@ -104,6 +105,17 @@ fn a_stored_summary_is_that_of_the_diff() {
     derived::clear(&scratch.store.connection).unwrap();
     let reader = scratch.reader();
     assert_eq!((reader.diff_summaries(&[step]).unwrap(), reader.diff(&step).unwrap()), stored);
+}
+
+#[test]
+fn a_lookup_is_compiled_only_once() {
+    let mut scratch = Scratch::new();
+    scratch.crawl(0, &[("a", Some(&["x"])), ("b", Some(&["y"]))]);
+    let reader = scratch.reader();
+    assert_eq!(reader.assessments([1, 2].map(CatalogId)).unwrap().len(), 2);
+    let statement = reader.connection.prepare_cached(assessment::STORED).unwrap();
+    let counts = [StatementStatus::Run, StatementStatus::RePrepare];
+    assert_eq!(counts.map(|count| statement.get_status(count)), [2, 0]);
 }
 
 /// Each snapshot's observations in order of time, without the ids that depend on arrival.

@@ -1,0 +1,107 @@
+//! Compares stored catalogs on the other cores.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use rusqlite::Connection;
+
+use super::evidence::PackedPair;
+use super::pipeline::{self, Job, Pool};
+use super::verdict::{Key, load_environment};
+use super::{Reading, Result, Step};
+use crate::diff::{self, Diff, Side};
+use crate::model::Environment;
+
+/// All that a comparison needs from the database.
+pub struct Comparison {
+    pub step: Step,
+    catalogs: PackedPair,
+    environments: [Option<Environment>; 2],
+}
+
+impl Comparison {
+    pub fn load(db: &Connection, step: Step) -> Result<Self> {
+        let Step { old, new } = &step;
+        Ok(Self {
+            catalogs: PackedPair::load(db, old.catalog, new.catalog)?,
+            environments: [load_environment(db, old)?, load_environment(db, new)?],
+            step,
+        })
+    }
+
+    pub fn diff(&self) -> Result<Diff> {
+        let (Step { old, new }, catalogs) = (self.step, self.catalogs.unpack()?);
+        let side = |catalog, reading: Reading, at: usize| Side {
+            catalog,
+            observed_at: Some(reading.observed_at),
+            environment: self.environments[at].as_ref(),
+        };
+        let diff = pipeline::survive(
+            format_args!("the comparison of catalogs {} and {}", old.catalog, new.catalog),
+            || diff::compare(side(&catalogs.0, old, 0), side(&catalogs.1, new, 1)),
+        );
+        Ok(diff.unwrap_or_else(Diff::undecided))
+    }
+}
+
+impl Job for Comparison {
+    fn bytes(&self) -> usize {
+        self.catalogs.bytes()
+    }
+}
+
+type Lookup<'a, T> = dyn FnMut(&Step) -> Result<Option<T>> + 'a;
+
+/// Takes steps whose results are not needed yet.
+pub struct Ahead<'a, T> {
+    db: &'a Connection,
+    stored: Box<Lookup<'a, T>>,
+    pool: Pool<'a, Comparison, (Key, T)>,
+    /// The steps that are not stored. A gateway's clones take the same one on the same day.
+    missing: HashSet<Key>,
+    /// Those of them for which the pool has had no room.
+    backlog: VecDeque<Step>,
+    found: HashMap<Key, T>,
+}
+
+impl<T> Ahead<'_, T> {
+    /// Adds some steps and tops the workers' queue up, without waiting for any of them.
+    pub fn ask(&mut self, steps: impl IntoIterator<Item = Step>) -> Result<()> {
+        for step in steps {
+            match (self.stored)(&step)? {
+                Some(stored) => self.found.extend([(step.key(), stored)]),
+                None => self.backlog.extend(self.missing.insert(step.key()).then_some(step)),
+            }
+        }
+        while let Some(done) = self.pool.ready()? {
+            self.found.extend([done]);
+        }
+        while !self.pool.is_full()
+            && let Some(step) = self.backlog.pop_front()
+        {
+            self.pool.submit(Comparison::load(self.db, step)?)?;
+        }
+        Ok(())
+    }
+}
+
+/// Runs `body`, and gives what `stored` has, or else what `reduce` makes of the diff, for each step
+/// that it asked for.
+pub fn ahead<T: Send, R>(
+    db: &Connection,
+    stored: impl FnMut(&Step) -> Result<Option<T>>,
+    reduce: impl Fn(Diff) -> T + Sync,
+    body: impl FnOnce(&mut Ahead<'_, T>) -> Result<R>,
+) -> Result<(R, HashMap<Key, T>)> {
+    let work = |job: Comparison| Ok((job.step.key(), reduce(job.diff()?)));
+    pipeline::with_pool(work, |pool| {
+        let (missing, backlog, found) = Default::default();
+        let mut ahead = Ahead { db, stored: Box::new(stored), pool, missing, backlog, found };
+        let done = body(&mut ahead)?;
+        let Ahead { pool, backlog, mut found, .. } = ahead;
+        pool.drain(backlog.into_iter().map(|step| Comparison::load(db, step)), |done| {
+            found.extend([done]);
+            Ok(())
+        })?;
+        Ok((done, found))
+    })
+}
