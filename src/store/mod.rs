@@ -14,6 +14,7 @@ mod error;
 mod evidence;
 mod finish;
 mod import;
+mod labels;
 mod lineage;
 mod open;
 mod outcome;

@@ -222,11 +222,3 @@ pub const MILLIS_PER_DAY: i64 = 86_400_000;
 pub fn day(time: Timestamp) -> i64 {
     time.as_millisecond() / MILLIS_PER_DAY
 }
-
-/// A column that holds text or null, borrowed from the row.
-pub fn text<'row>(row: &'row Row<'_>, column: usize) -> rusqlite::Result<Option<&'row str>> {
-    let value = row.get_ref(column)?;
-    value.as_str_or_null().map_err(|error| {
-        rusqlite::Error::FromSqlConversionFailure(column, value.data_type(), error.into())
-    })
-}

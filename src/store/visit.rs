@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::evidence::{load, load_json};
-use super::sql::{Queries, text, time};
+use super::labels::LabelCache;
+use super::sql::{Queries, time};
 use super::{
     CatalogId, EndpointId, EvidenceId, Reading, Result, Snapshot, SnapshotId, Step, Store,
 };
@@ -75,49 +76,42 @@ impl Store {
         only: Option<EndpointId>,
         mut take: impl FnMut(&Visit<'_>) -> Result<()>,
     ) -> Result<()> {
-        let outcomes = self.outcomes()?;
+        let (outcomes, mut cache) = (self.outcomes()?, LabelCache::default());
         for snapshot in snapshots {
             let contracts = self.moved_contracts(snapshot.id, only)?;
             self.connection.each(
-                "SELECT o.endpoint_id, coalesce(e.redacted_url, e.url), e.name, e.operator,
-                        o.observed_at, o.outcome_id, o.catalog_id, o.environment_id, o.tools,
-                        o.second_catalog_id, o.latency_ms, o.duration_ms, o.handshake_id,
-                        o.challenge_id, h.server_name, h.server_version, n.redirected_to, n.detail
-                 FROM observation o
-                 CROSS JOIN endpoint e ON e.id = o.endpoint_id
-                 LEFT JOIN handshake h ON h.id = o.handshake_id
-                 LEFT JOIN note n ON n.id = o.note_id
-                 WHERE o.snapshot_id = ?1 AND o.endpoint_id BETWEEN ?2 AND ?3
-                 ORDER BY o.endpoint_id",
+                "SELECT endpoint_id, outcome_id, observed_at, latency_ms, duration_ms, handshake_id,
+                        challenge_id, note_id, catalog_id, environment_id, tools, second_catalog_id
+                 FROM observation WHERE snapshot_id = ?1 AND endpoint_id BETWEEN ?2 AND ?3
+                 ORDER BY endpoint_id",
                 scope(snapshot.id, only),
                 |row| {
-                    let endpoint = Shown::from_row(row)?;
-                    let observed_at = time(row, 4)?;
-                    let (reading, contract) = match row.get(6)? {
-                        None => (None, Contract::Unknown),
-                        Some(catalog) => (
-                            Some(Reading { catalog, observed_at, environment: row.get(7)? }),
-                            *contracts.get(&endpoint.id).unwrap_or(&UNCHANGED),
-                        ),
-                    };
-                    take(&Visit {
+                    let (id, observed_at, handshake) = (row.get(0)?, time(row, 2)?, row.get(5)?);
+                    let labels = cache.get(&self.connection, id, (handshake, row.get(7)?))?;
+                    let mut visit = Visit {
                         snapshot,
-                        endpoint,
+                        endpoint: Shown { id, url: &labels.url, name: labels.name.as_deref(), operator: &labels.operator },
                         observed_at,
-                        outcome: outcomes.get(row.get(5)?)?,
-                        contract,
-                        reading,
-                        tools: row.get(8)?,
-                        second_catalog: row.get(9)?,
-                        latency_ms: row.get(10)?,
-                        duration_ms: row.get(11)?,
-                        handshake: row.get(12)?,
-                        challenge: row.get(13)?,
-                        server_name: text(row, 14)?,
-                        server_version: text(row, 15)?,
-                        redirected_to: text(row, 16)?,
-                        detail: text(row, 17)?,
-                    })
+                        outcome: outcomes.get(row.get(1)?)?,
+                        contract: Contract::Unknown,
+                        reading: None,
+                        tools: None,
+                        second_catalog: None,
+                        latency_ms: row.get(3)?,
+                        duration_ms: row.get(4)?,
+                        handshake,
+                        challenge: row.get(6)?,
+                        server_name: labels.server_name.as_deref(),
+                        server_version: labels.server_version.as_deref(),
+                        redirected_to: labels.redirected_to.as_deref(),
+                        detail: labels.detail.as_deref(),
+                    };
+                    if let Some(catalog) = row.get(8)? {
+                        visit.contract = *contracts.get(&id).unwrap_or(&UNCHANGED);
+                        visit.reading = Some(Reading { catalog, observed_at, environment: row.get(9)? });
+                        (visit.tools, visit.second_catalog) = (row.get(10)?, row.get(11)?);
+                    }
+                    take(&visit)
                 },
             )?;
         }
@@ -180,14 +174,3 @@ impl Store {
 }
 
 const UNCHANGED: Contract = Contract::Compared(Verdict::Unchanged);
-
-impl<'a> Shown<'a> {
-    fn from_row(row: &'a rusqlite::Row<'_>) -> rusqlite::Result<Self> {
-        Ok(Self {
-            id: row.get(0)?,
-            url: text(row, 1)?.unwrap_or_default(),
-            name: text(row, 2)?,
-            operator: text(row, 3)?.unwrap_or_default(),
-        })
-    }
-}

@@ -1,0 +1,73 @@
+//! The texts that an observation's ids stand for, remembered from one night to the next.
+
+use std::collections::HashMap;
+
+use rusqlite::Connection;
+
+use super::sql::Queries;
+use super::{EndpointId, EvidenceId, Result, StoreError};
+
+/// Beyond this many endpoints the rest are looked up each time, so that memory stays bounded.
+const MAX_REMEMBERED: usize = 1 << 17;
+
+type Text = Option<Box<str>>;
+/// An observation's handshake and note.
+type Ids = (Option<EvidenceId>, Option<i64>);
+
+pub struct Labels {
+    ids: Ids,
+    pub url: Box<str>,
+    pub name: Text,
+    pub operator: Box<str>,
+    pub server_name: Text,
+    pub server_version: Text,
+    pub redirected_to: Text,
+    pub detail: Text,
+}
+
+/// Most endpoints say the same every night, and three joins a row would be most of an export's time.
+#[derive(Default)]
+pub struct LabelCache {
+    places: HashMap<EndpointId, usize>,
+    /// The last place is for endpoints that found none of their own.
+    labels: Vec<Labels>,
+}
+
+impl LabelCache {
+    pub fn get(&mut self, db: &Connection, endpoint: EndpointId, ids: Ids) -> Result<&Labels> {
+        let place = match self.places.get(&endpoint) {
+            Some(&place) if self.labels[place].ids == ids => return Ok(&self.labels[place]),
+            Some(&place) => place,
+            None => self.places.len(),
+        };
+        let labels = load(db, endpoint, ids)?;
+        match self.labels.get_mut(place) {
+            Some(stale) => *stale = labels,
+            None => self.labels.push(labels),
+        }
+        if place < MAX_REMEMBERED {
+            self.places.insert(endpoint, place);
+        }
+        Ok(&self.labels[place])
+    }
+}
+
+fn load(db: &Connection, endpoint: EndpointId, ids: Ids) -> Result<Labels> {
+    let sql = "SELECT coalesce(e.redacted_url, e.url), e.name, e.operator,
+                      h.server_name, h.server_version, n.redirected_to, n.detail
+               FROM endpoint e LEFT JOIN handshake h ON h.id = ?2 LEFT JOIN note n ON n.id = ?3
+               WHERE e.id = ?1";
+    let labels = db.first(sql, (endpoint, ids.0, ids.1), |row| {
+        Ok(Labels {
+            ids,
+            url: row.get(0)?,
+            name: row.get(1)?,
+            operator: row.get(2)?,
+            server_name: row.get(3)?,
+            server_version: row.get(4)?,
+            redirected_to: row.get(5)?,
+            detail: row.get(6)?,
+        })
+    })?;
+    labels.ok_or_else(|| StoreError::Damaged(format!("endpoint {endpoint} is missing")))
+}
