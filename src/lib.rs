@@ -14,6 +14,7 @@ mod crawl;
 mod diff;
 mod eval;
 mod export;
+mod files;
 mod grade;
 mod json;
 mod lock;

@@ -7,17 +7,17 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use jiff::Timestamp;
 
 use super::Capture;
+use crate::files;
 use crate::json::{self, scan};
 use crate::model::{Revision, Tool};
 use crate::text::date::{self, InvalidDate};
-use crate::text::file;
 
 /// The deepest nesting that the JSON parser follows.
 const MAX_DEPTH: usize = 128;
 
 /// Every capture in a file, each with the line that it starts on.
 pub fn read_all(path: &Path) -> Result<Vec<(usize, Capture)>> {
-    let text = file::read(path)?;
+    let text = files::read(path)?;
     parse_all(&text).with_context(|| format!("cannot use {}", path.display()))
 }
 

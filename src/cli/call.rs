@@ -11,9 +11,10 @@ use super::exit::{CommandResult, Finished, OrFailure};
 use super::output::{self, Format};
 use super::target::{self, Access};
 use crate::call::{Call, Outcome};
+use crate::files;
 use crate::mcp::ClientName;
 use crate::probe::render;
-use crate::text::{escape, file};
+use crate::text::escape;
 
 #[derive(Debug, clap::Args)]
 #[command(override_usage = "census call [OPTIONS] <URL> <TOOL>\n       \
@@ -72,7 +73,7 @@ pub fn run(args: &Args, global: &Global) -> CommandResult {
 /// A tool's arguments, written out or in the file that `@` names.
 pub fn arguments(text: &str) -> Result<Map<String, Value>> {
     let text =
-        text.strip_prefix('@').map_or(Ok(text.into()), |path| file::read(Path::new(path)))?;
+        text.strip_prefix('@').map_or(Ok(text.into()), |path| files::read(Path::new(path)))?;
     const FORM: &str = r#"write a JSON object, like '{"path":"README.md"}'"#;
     match serde_json::from_str(&text).context(FORM)? {
         Value::Object(arguments) => Ok(arguments),

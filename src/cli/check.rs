@@ -7,9 +7,9 @@ use anyhow::{Context, anyhow};
 use super::exit::{CommandResult, Failure, Finished, OrFailure};
 use super::output::{self, ReviewFormat as Format};
 use super::{Global, pinning};
+use crate::files::Destination;
 use crate::lock::{Calls, LockFile, Outcome, Report, render};
 use crate::model::Verdict;
-use crate::text::destination::Destination;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

@@ -18,9 +18,9 @@ use crate::eval::{
     self, Answer, ApiKey, Baseline, Cache, Client, Connection, Cost, Plan, Prompt, Recipe, Results,
     Session, Tasks,
 };
+use crate::files::Destination;
 use crate::model::Catalog;
 use crate::render;
-use crate::text::destination::Destination;
 use crate::text::escape;
 
 #[derive(Debug, clap::Args)]

@@ -10,11 +10,11 @@ use super::Global;
 use super::exit::{CommandResult, Failure, Finished, OrFailure};
 use super::output::{self, ReviewFormat as Format};
 use super::target::Target;
+use crate::files;
 use crate::grade::{self, Config, Rule, Scorecard};
 use crate::model::Catalog;
 use crate::render::grade::{self as render, Detail, Locator};
 use crate::sarif::Log;
-use crate::text::file;
 
 /// Code scanning needs a file even for a live server, and every repository has this one.
 const FALLBACK_SOURCE: &str = "README.md";
@@ -67,7 +67,7 @@ fn print(card: &Scorecard, catalog: &Catalog, args: &Args) -> Result<(), Failure
         Format::Sarif => {
             let capture = args.target.file().filter(|path| path.is_file());
             let source = args.sarif_source.as_deref().or(capture);
-            let text = source.map(file::read).transpose().or_usage()?.unwrap_or_default();
+            let text = source.map(files::read).transpose().or_usage()?.unwrap_or_default();
             let source = source.unwrap_or(Path::new(FALLBACK_SOURCE));
             output::print_json(&render::sarif(card, &mut Locator::new(source, &text, catalog)))?;
         }

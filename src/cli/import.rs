@@ -1,7 +1,7 @@
 //! `census import`: captures as snapshots.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
@@ -10,6 +10,7 @@ use super::Global;
 use super::exit::{CommandResult, Finished, OrFailure};
 use super::output::{self, Format};
 use crate::capture::{self, Capture};
+use crate::files;
 use crate::render::database;
 use crate::store::{Dated, Store};
 
@@ -76,12 +77,11 @@ fn dated(capture: Capture) -> Result<Dated> {
     Ok(Dated { observed_at, url, capture })
 }
 
-/// The first few files, without the directories that only mean something on this machine.
-fn describe(files: &[PathBuf]) -> String {
+/// The names of the first few files.
+fn describe(paths: &[PathBuf]) -> String {
     const NAMED: usize = 3;
-    let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let names: Vec<String> = files.iter().take(NAMED).map(|path| name(path)).collect();
-    match files.len() - names.len() {
+    let names: Vec<String> = paths.iter().take(NAMED).map(|path| files::name(path)).collect();
+    match paths.len() - names.len() {
         0 => names.join(", "),
         more => format!("{} and {more} more", names.join(", ")),
     }

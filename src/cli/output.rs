@@ -11,8 +11,8 @@ use serde::Serialize;
 
 use super::Global;
 use super::exit::{Failure, OrFailure};
+use crate::files::Destination;
 use crate::store::StoreError;
-use crate::text::destination::Destination;
 
 /// What follows a database's name in the files that belong to it.
 const DATABASE_SUFFIXES: [&str; 4] = ["", "-wal", "-shm", "-lock"];

@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use crate::files;
 use crate::probe::Machine;
-use crate::text::file;
 pub use entry::Definition;
 pub use resolve::Lookup;
 use variables::Input;
@@ -43,7 +43,7 @@ pub fn discover() -> Vec<PathBuf> {
 pub fn load(paths: &[impl AsRef<Path>], machine: &Machine) -> Result<Vec<Configured>> {
     let mut all: Vec<Configured> = Vec::new();
     for path in paths.iter().map(AsRef::as_ref) {
-        let servers = read::servers(path, &file::read(path)?, machine)
+        let servers = read::servers(path, &files::read(path)?, machine)
             .with_context(|| format!("cannot use {}", path.display()))?;
         for (origin, mut server) in servers {
             loop {

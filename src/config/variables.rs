@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 use anyhow::{Result, anyhow};
 use regex::{Captures, Regex};
 
+use crate::files;
 use crate::probe::Secrets;
-use crate::text::file;
 
 pub const WORKSPACE: &str = "${workspaceFolder}";
 pub const HOME: &str = "${userHome}";
@@ -97,7 +97,7 @@ fn variable_for(name: &str) -> String {
 /// The variables in a `.env` file.
 pub fn read_env_file(path: &Path) -> Result<Vec<(String, String)>> {
     // The parser's own message would quote the line, secret and all.
-    parse_env(&file::read(path)?).map_err(|entry| {
+    parse_env(&files::read(path)?).map_err(|entry| {
         anyhow!("entry {entry} of {} is not of the form NAME=value", path.display())
     })
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::api::Reply;
+use crate::files::Destination;
 use crate::json::Digest;
-use crate::text::destination::Destination;
 
 /// Part of every file's name. A new layout of [`Reply`] takes a new number.
 const FORMAT_VERSION: &str = "1";

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::results::Trial;
-use crate::text::file;
+use crate::files;
 
 /// An earlier run, as `--format json` printed it.
 #[derive(Debug, Deserialize)]
@@ -29,7 +29,7 @@ pub struct Comparison {
 
 impl Baseline {
     pub fn load(path: &Path) -> Result<Self> {
-        serde_json::from_str(&file::read(path)?).with_context(|| {
+        serde_json::from_str(&files::read(path)?).with_context(|| {
             format!("{} is not the output of `census eval --format json`", path.display())
         })
     }

@@ -7,9 +7,8 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::files::{self, Destination};
 use crate::model::words;
-use crate::text::destination::Destination;
-use crate::text::file;
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -56,7 +55,7 @@ impl Tasks {
     }
 
     pub fn load(path: &Path) -> Result<Self> {
-        let text = file::read(path)?;
+        let text = files::read(path)?;
         Self::parse(&text).with_context(|| format!("cannot use the tasks in {}", path.display()))
     }
 

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Entry;
-use crate::text::destination::Destination;
-use crate::text::{file, hidden};
+use crate::files::{self, Destination};
+use crate::text::hidden;
 
 /// Goes up with every change that an older release would misread or drop.
 const VERSION: u64 = 1;
@@ -38,7 +38,7 @@ pub struct LockFile {
 
 impl LockFile {
     pub fn read(path: &Path) -> Result<Self> {
-        let text = path.exists().then(|| file::read(path)).transpose()?;
+        let text = path.exists().then(|| files::read(path)).transpose()?;
         let lock = text.as_deref().map(parse).transpose();
         let lock = lock.with_context(|| format!("cannot use {}", path.display()))?;
         Ok(Self { path: path.to_owned(), lock: lock.unwrap_or_default(), text })

@@ -16,7 +16,7 @@ pub fn config(ca_files: &[PathBuf]) -> Result<ClientConfig> {
     roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
     for path in ca_files {
         let unusable = || format!("cannot use {} as --ca-file", path.display());
-        let pem = crate::text::file::read(path)?;
+        let pem = crate::files::read(path)?;
         let certificates: Vec<_> = CertificateDer::pem_slice_iter(pem.as_bytes())
             .collect::<Result<_, _>>()
             .with_context(unusable)?;

@@ -5,11 +5,11 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use super::{Listed, dump, table};
-use crate::text;
+use crate::files;
 
 /// Reads a list from a file, or from standard input for `-`. A list without endpoints is an error.
 pub fn read(path: &Path) -> Result<Listed> {
-    parse(&text::file::read(path)?).with_context(|| format!("cannot use {}", path.display()))
+    parse(&files::read(path)?).with_context(|| format!("cannot use {}", path.display()))
 }
 
 fn parse(text: &str) -> Result<Listed> {

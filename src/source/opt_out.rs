@@ -6,14 +6,14 @@ use anyhow::{Context, Result, anyhow};
 
 use super::listed::{Place, Rejected};
 use super::table;
+use crate::files;
 use crate::model::{Exclusion, InvalidExclusion, OptOut};
-use crate::text;
 
 const HEADINGS: [&str; 4] = ["url", "domain", "host", "endpoint"];
 
 /// Reads domains and URLs. A line without one is an error: passing over it would break a promise.
 pub fn read(path: &Path) -> Result<OptOut> {
-    parse(&text::file::read(path)?)
+    parse(&files::read(path)?)
         .with_context(|| format!("cannot use the opt-out list {}", path.display()))
 }
 

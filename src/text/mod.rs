@@ -1,9 +1,7 @@
-//! Text on its way in from files and on its way out to people.
+//! Text as people type it, and as it is safe to show them.
 
 pub mod date;
-pub mod destination;
 pub mod escape;
-pub mod file;
 pub mod hidden;
 pub mod redact;
 pub mod words;

@@ -15,8 +15,8 @@ use super::{Global, network};
 use crate::crawl::{self, CrawlError, Settings};
 use crate::mcp::ClientName;
 use crate::model::{Listing, OptOut};
-use crate::source;
 use crate::store::{SeriesKey, SnapshotPlan, Store};
+use crate::{files, source};
 use summary::Summary;
 
 #[derive(Debug, clap::Args)]
@@ -152,7 +152,7 @@ impl Args {
             "rate": self.rate,
             "per_operator": self.per_operator,
             "allow_net": self.network.opened().iter().map(ToString::to_string).collect::<Vec<_>>(),
-            "exclude": self.exclude.as_deref().map(selection::file_name),
+            "exclude": self.exclude.as_deref().map(files::name),
             "user_agent": self.network.user_agent(),
         })
     }

@@ -12,10 +12,10 @@ use crate::cli::exit::{Failure, OrFailure};
 use crate::cli::network;
 use crate::json::Digest;
 use crate::model::{EndpointUrl, Listing};
-use crate::sample;
 use crate::source::{self, Listed};
 use crate::store::{Frame, Selection, SourceKind, Store, StoreError};
 use crate::text::redact;
+use crate::{files, sample};
 
 const OFFICIAL_REGISTRY: &str = "https://registry.modelcontextprotocol.io/";
 /// More warnings than this would bury the rest of a night's log.
@@ -144,7 +144,7 @@ impl Selector<'_> {
     pub fn source(&self) -> String {
         match (&self.options.panel, &self.options.from) {
             (Some(name), _) if self.is_frozen_panel => format!("panel {name}"),
-            (_, Some(path)) => file_name(path),
+            (_, Some(path)) => files::name(path),
             (_, None) => redact::url(self.options.registry.as_str()).into(),
         }
     }
@@ -200,9 +200,4 @@ impl Selector<'_> {
         }
         Ok(Selected { listings, frame_size })
     }
-}
-
-/// A file's name without its directory, which has no place in a dataset that may be published.
-pub fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

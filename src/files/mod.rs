@@ -1,0 +1,14 @@
+//! The user's files: read however they were saved, and written whole or not at all.
+
+mod destination;
+mod read;
+
+use std::path::Path;
+
+pub use destination::Destination;
+pub use read::read;
+
+/// A file's name without its directory, which has no place in data that may be published.
+pub fn name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
