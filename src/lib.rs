@@ -25,7 +25,7 @@ mod probe;
 mod render;
 mod report;
 mod sample;
-mod sarif;
+
 mod schema;
 mod source;
 mod stats;

@@ -20,7 +20,7 @@ use crate::eval::{
 };
 use crate::files::Destination;
 use crate::model::Catalog;
-use crate::render;
+
 use crate::text::escape;
 
 #[derive(Debug, clap::Args)]
@@ -145,7 +145,7 @@ pub fn run(args: &Args, global: &Global) -> CommandResult {
     results.comparison = baseline.map(|baseline| baseline.compare(&results.trials));
 
     match args.format {
-        Format::Text => output::print(&render::eval::terminal(&results))?,
+        Format::Text => output::print(&eval::render::terminal(&results))?,
         Format::Json => output::print_json(&results)?,
     }
     all_answered(&results, &session).or_unavailable()?;

@@ -14,7 +14,7 @@ use crate::files;
 use crate::grade::{self, Config, Rule, Scorecard};
 use crate::model::Catalog;
 use crate::render::grade::{self as render, Detail, Locator};
-use crate::sarif::Log;
+use crate::render::sarif::Log;
 
 /// Code scanning needs a file even for a live server, and every repository has this one.
 const FALLBACK_SOURCE: &str = "README.md";

@@ -5,10 +5,10 @@ use anyhow::anyhow;
 use super::exit::{CommandResult, Failure, Finished, OrFailure};
 use super::output::{self, Format};
 use super::{Global, history};
-use crate::render;
+
 use crate::store::{Endpoint, Store};
 use crate::text::redact;
-use crate::timeline::Timeline;
+use crate::timeline::{Timeline, render};
 
 /// How many endpoints an error offers to choose from.
 const OFFERED: usize = 10;
@@ -34,7 +34,7 @@ pub fn run(args: &Args, global: &Global) -> CommandResult {
     snapshots.retain(|snapshot| snapshot.finished_at.is_some());
     let timeline = Timeline::load(&store, endpoint, &snapshots)?;
     match args.format {
-        Format::Text => output::print(&render::timeline::text(&timeline, args.brief))?,
+        Format::Text => output::print(&render::text(&timeline, args.brief))?,
         Format::Json => output::print_json(&timeline)?,
     }
     Ok(Finished::Done)

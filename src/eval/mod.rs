@@ -10,6 +10,7 @@ mod generate;
 mod judge;
 mod offer;
 mod plan;
+pub mod render;
 mod results;
 mod reword;
 mod session;

@@ -1,6 +1,5 @@
 //! A probe as styled text.
 
-use anstyle::Style;
 use serde_json::Value;
 
 use super::{Contrast, FourStates, Probe, server_label};
@@ -8,11 +7,10 @@ use crate::call;
 use crate::capability::{self, Summary};
 use crate::diff::Hashes;
 use crate::model::{Environment, Tool};
-use crate::render::terminal;
+
+use crate::render::{BOLD, DIM, terminal};
 use crate::text::escape;
 
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
 const LONGEST_NAME: usize = 64;
 
 /// The facts of a probe, and its tools with their classes.

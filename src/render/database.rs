@@ -1,23 +1,13 @@
 //! What the commands that look after the database have to say, as text.
 
 use indicatif::DecimalBytes;
-use jiff::Timestamp;
 
+use super::{minute, plural};
 use crate::store::{Checkup, Imported, Pruned, Rebuilt, Snapshot};
 use crate::text::escape;
 
 /// How many of a damaged database's problems are listed. JSON output has them all.
 const LISTED_PROBLEMS: usize = 20;
-
-/// A UTC time, to the minute.
-pub(super) fn minute(time: Timestamp) -> String {
-    time.strftime("%Y-%m-%d %H:%M").to_string()
-}
-
-/// A number with a noun whose plural is regular.
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
 
 pub fn snapshots(snapshots: &[Snapshot]) -> String {
     if snapshots.is_empty() {
@@ -53,10 +43,10 @@ pub fn imported(imported: &Imported) -> String {
     }
     format!(
         "Added {} of {} to the series {}, with {}.{already}\n",
-        counted(imported.added, "capture"),
-        counted(imported.endpoints, "endpoint"),
+        plural(imported.added, "capture"),
+        plural(imported.endpoints, "endpoint"),
         escape::terminal(&imported.series),
-        counted(imported.new_snapshots, "new snapshot"),
+        plural(imported.new_snapshots, "new snapshot"),
     )
 }
 
@@ -68,18 +58,18 @@ pub fn checkup(checkup: &Checkup, rebuilt: Option<&Rebuilt>) -> String {
         return format!(
             "The database is damaged, and nothing was rebuilt. {}:\n{listed}\
              Restore it from a backup, or save what can still be read with `census export`.\n",
-            counted(problems.len(), "problem")
+            plural(problems.len(), "problem")
         );
     }
     let rebuilt = rebuilt.map_or_else(String::new, |Rebuilt { verdicts, catalogs }| {
-        let (verdicts, catalogs) = (counted(*verdicts, "verdict"), counted(*catalogs, "catalog"));
+        let (verdicts, catalogs) = (plural(*verdicts, "verdict"), plural(*catalogs, "catalog"));
         format!("Rebuilt {verdicts}, and the grades and capability classes of {catalogs}.\n")
     });
     format!(
         "The database is sound: its pages, its references, and the hashes of {} of evidence and {}.\n\
          {rebuilt}",
-        counted(*evidence, "piece"),
-        counted(*catalogs, "catalog"),
+        plural(*evidence, "piece"),
+        plural(*catalogs, "catalog"),
     )
 }
 
@@ -91,11 +81,11 @@ pub fn pruned(dropped: &[Snapshot], pruned: &Pruned, dry_run: bool) -> String {
     format!(
         "{list}{hint}{} {}, {}, {}, {} and {} of evidence: {}.\n",
         if dry_run { "Would drop" } else { "Dropped" },
-        counted(dropped.len(), "snapshot"),
-        counted(pruned.observations, "observation"),
-        counted(pruned.endpoints, "endpoint"),
-        counted(pruned.catalogs, "catalog"),
-        counted(pruned.evidence, "piece"),
+        plural(dropped.len(), "snapshot"),
+        plural(pruned.observations, "observation"),
+        plural(pruned.endpoints, "endpoint"),
+        plural(pruned.catalogs, "catalog"),
+        plural(pruned.evidence, "piece"),
         DecimalBytes(pruned.freed_bytes),
     )
 }

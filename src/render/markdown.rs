@@ -8,10 +8,9 @@ use crate::text::escape;
 pub fn changes(changes: &[Change]) -> String {
     let mut out = String::new();
     for (tool, changes) in super::by_tool(changes) {
-        let name = match tool {
-            None => "(server)".to_owned(),
-            Some("") => "(unnamed)".to_owned(),
-            Some(name) => escape::markdown_code(&escape::shorten(name, 200)),
+        let name = match super::subject(tool) {
+            name if tool.is_some_and(|tool| !tool.is_empty()) => escape::markdown_code(&name),
+            stand_in => stand_in,
         };
         out += &format!("- {name}\n");
         out.extend(changes.iter().map(change));

@@ -2,13 +2,11 @@
 
 use anstyle::{AnsiColor, Style};
 
-use super::{Edit, Span};
+use super::{BOLD, DIM, Edit, Span};
 use crate::diff::{Change, Diff, EnvironmentChange};
 use crate::model::Verdict;
 use crate::text::escape;
 
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
 /// The width of the longest verdict.
 const COLUMN: usize = 10;
 
@@ -23,8 +21,7 @@ pub fn diff(diff: &Diff) -> String {
 pub fn changes(changes: &[Change], indent: usize) -> String {
     let mut lines = Vec::new();
     for (tool, changes) in super::by_tool(changes) {
-        let name = tool.map_or("(server)", |name| if name.is_empty() { "(unnamed)" } else { name });
-        lines.push(format!("{BOLD}{}{BOLD:#}", escape::terminal(&escape::shorten(name, 200))));
+        lines.push(format!("{BOLD}{}{BOLD:#}", escape::terminal(&super::subject(tool))));
         lines.extend(changes.iter().flat_map(change));
     }
     lines.iter().map(|line| format!("{:indent$}{line}\n", "")).collect()

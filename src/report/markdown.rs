@@ -1,9 +1,10 @@
 //! The page as GitHub-flavoured Markdown.
 
 use super::figures::ChangedServer;
-use super::page::wording::{self, count, plural};
+use super::page::wording;
 use super::page::{Block, Page, Servers, Table};
 use crate::render::markdown::{changes, message};
+use crate::render::{count, plural};
 use crate::text::date::utc_day;
 use crate::text::escape::{markdown as escaped, markdown_code};
 

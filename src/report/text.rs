@@ -3,15 +3,14 @@
 use anstyle::Style;
 
 use super::figures::ChangedServer;
-use super::page::wording::{self, count, plural};
+use super::page::wording;
 use super::page::{Bars, Block, Brief, Column, Page, Servers, Table};
-use crate::render::{self, terminal};
+
+use crate::render::{self, BOLD, DIM, count, plural, terminal};
 use crate::stats::Proportion;
 use crate::text::date::utc_day;
 use crate::text::escape;
 
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
 const WIDTH: usize = 110;
 const LABEL_WIDTH: usize = 22;
 const INDENT: &str = "  ";

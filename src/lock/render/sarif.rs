@@ -7,7 +7,7 @@ use strum::EnumMessage;
 use crate::call;
 use crate::lock::{Checked, LockFile, Report, Status};
 use crate::model::Verdict;
-use crate::sarif::{Entry, Level, Location, Log, Rule};
+use crate::render::sarif::{Entry, Level, Location, Log, Rule};
 
 const ACCEPT: &str = "If the change is acceptable, pin it with `census lock --only SERVER`.";
 

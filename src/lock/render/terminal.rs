@@ -1,13 +1,10 @@
 //! A check, or what `lock` accepted, as styled text.
 
-use anstyle::Style;
-
 use crate::lock::{Checked, Report, Status};
 use crate::model::Verdict;
-use crate::render::terminal as changes;
-use crate::text::escape;
 
-const BOLD: Style = Style::new().bold();
+use crate::render::{BOLD, plural, terminal as changes};
+use crate::text::escape;
 
 pub fn terminal(report: &Report) -> String {
     let mut out = String::new();
@@ -49,11 +46,8 @@ pub fn accepted(servers: &[Checked]) -> String {
 }
 
 fn heading(server: &Checked, standing: &str) -> String {
-    let tools = match server.tools {
-        Some(1) => " (1 tool)".into(),
-        Some(count) => format!(" ({count} tools)"),
-        None => String::new(),
-    };
+    let tools =
+        server.tools.map(|count| format!(" ({})", plural(count, "tool"))).unwrap_or_default();
     format!("{BOLD}{}{BOLD:#}: {standing}{tools}\n", escape::terminal(&server.name))
 }
 

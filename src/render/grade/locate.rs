@@ -7,7 +7,7 @@ use std::path::Path;
 use crate::grade::Finding;
 use crate::json::scan;
 use crate::model::Catalog;
-use crate::sarif::Location;
+use crate::render::sarif::Location;
 
 /// Following a path rescans the tool, so in a larger one a finding points at its first line.
 const MAX_FOLLOWED: usize = 256 << 10;

@@ -1,7 +1,8 @@
 //! A scorecard for a pull request or a job summary.
 
-use super::{Detail, counted, largest_tools, owner, shown, size};
+use super::{Detail, largest_tools, owner, shown, size};
 use crate::grade::{Fix, Scorecard};
+use crate::render::plural;
 use crate::text::escape;
 
 pub fn markdown(card: &Scorecard, detail: Detail) -> String {
@@ -33,7 +34,7 @@ pub fn markdown(card: &Scorecard, detail: Detail) -> String {
 }
 
 fn fix_lines(card: &Scorecard, fix: &Fix, detail: Detail) -> Vec<String> {
-    let count = counted(fix.count, &fix.severity.to_string());
+    let count = plural(fix.count, &fix.severity.to_string());
     let mut lines = vec![
         format!("\n### `{}`: {count}, {:+.1} points", fix.rule, fix.points),
         format!("\n{}\n\n| Tool | Path | Finding |\n|---|---|---|", fix.fix),

@@ -7,6 +7,7 @@ mod terminal;
 
 use std::cmp::Reverse;
 
+use super::plural;
 use crate::grade::tokens::ToolUsage;
 use crate::grade::{Finding, Fix, Scorecard};
 pub use locate::Locator;
@@ -46,19 +47,15 @@ fn largest_tools(card: &Scorecard, detail: Detail) -> Vec<&ToolUsage> {
     tools
 }
 
-/// As in `2 tools, 310 tokens (o200k_base)`.
+/// As in `2 tools, 310 tokens (cl100k_base)`.
 fn size(card: &Scorecard) -> String {
     let usage = &card.tokens;
     let instructions = match usage.instructions {
         0 => String::new(),
         tokens => format!(", {tokens} of them instructions"),
     };
-    let tools = counted(usage.tools.len(), "tool");
+    let tools = plural(usage.tools.len(), "tool");
     format!("{tools}, {} tokens ({}){instructions}", usage.total, usage.tokenizer)
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Whose finding it is.

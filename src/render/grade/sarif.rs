@@ -2,7 +2,7 @@
 
 use super::{Locator, owner};
 use crate::grade::{Rule, Scorecard, Severity};
-use crate::sarif::{self, Entry, Level, Log};
+use crate::render::sarif::{self, Entry, Level, Log};
 
 pub fn sarif(card: &Scorecard, locator: &mut Locator) -> Log {
     let mut log = Log::default();

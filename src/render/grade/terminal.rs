@@ -2,12 +2,10 @@
 
 use anstyle::{AnsiColor, Style};
 
-use super::{Detail, counted, largest_tools, owner, shown, size};
+use super::{Detail, largest_tools, owner, shown, size};
 use crate::grade::{Fix, Letter, Scorecard, Severity};
+use crate::render::{BOLD, DIM, plural};
 use crate::text::escape;
-
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
 
 pub fn terminal(card: &Scorecard, detail: Detail) -> String {
     let style = score_style(card.score).bold();
@@ -38,7 +36,7 @@ pub fn terminal(card: &Scorecard, detail: Detail) -> String {
 
 fn fix_lines(card: &Scorecard, fix: &Fix, detail: Detail) -> Vec<String> {
     let Fix { rule, points, severity, .. } = fix;
-    let (style, count) = (severity_style(*severity), counted(fix.count, &severity.to_string()));
+    let (style, count) = (severity_style(*severity), plural(fix.count, &severity.to_string()));
     let mut lines = vec![
         format!("\n{points:>+7.1}  {BOLD}{rule}{BOLD:#}: {style}{count}{style:#}"),
         format!("         {}", fix.fix),

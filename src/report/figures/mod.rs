@@ -26,8 +26,8 @@ use history::History;
 pub use landscape::Failures;
 pub use measure::{ByMeasure, Measure};
 use night::{Move, Night, Source};
+use servers::Breaks;
 pub use servers::ChangedServer;
-use servers::Timeline;
 pub use states::Standing;
 pub use tally::{Ranking, Tally};
 
@@ -110,7 +110,7 @@ impl Report {
         };
         let Some((opening, later)) = window.snapshots.split_first() else { return Ok(report) };
         let source = Source::new(store)?;
-        let (mut history, mut timeline) = (History::new(&source), Timeline::new(limit));
+        let (mut history, mut breaks) = (History::new(&source), Breaks::new(limit));
 
         // The two ends come first, so that the lists that differ between them can be compared on
         // the other cores while this one reads the nights between.
@@ -124,7 +124,7 @@ impl Report {
                 history.advance(night, &events);
                 let settled = unsettled.extract_if(.., |it| history.changed_repeatedly(it.place));
                 ahead.ask(settled.map(|moved| moved.step))?;
-                timeline.extend(store, &events)?;
+                breaks.extend(store, &events)?;
                 let verdicts = source.contract_verdicts(previous, night, &events)?;
                 let standing = Standing::of(&source, snapshot, night, &verdicts)?;
                 let churn =
@@ -149,9 +149,9 @@ impl Report {
             moves.iter_mut().for_each(|moved| history.settle(moved, &first));
             let events = source.events_knowing(moves, &summaries)?;
             report.churn = Some(Churn::between(&source, &history, &first, last, &events));
-            report.dynamics = Some(history.dynamics(&first, last, &events, timeline.silent));
+            report.dynamics = Some(history.dynamics(&first, last, &events, breaks.silent));
             (report.servers, report.servers_left_out) = servers::list(store, &events, limit)?;
-            (report.breaks, report.breaks_left_out) = timeline.list(store)?;
+            (report.breaks, report.breaks_left_out) = breaks.list(store)?;
         }
 
         let (closing, last) = (later.last().unwrap_or(opening), latest.as_ref().unwrap_or(&first));

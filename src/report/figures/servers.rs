@@ -60,7 +60,7 @@ pub fn list(store: &Store, events: &[Event], limit: usize) -> Result<(Vec<Change
 }
 
 /// Counts all breaks, and keeps the latest.
-pub struct Timeline {
+pub struct Breaks {
     /// The latest first.
     breaks: VecDeque<Event>,
     seen: usize,
@@ -68,7 +68,7 @@ pub struct Timeline {
     pub silent: SilentBreaks,
 }
 
-impl Timeline {
+impl Breaks {
     pub fn new(limit: usize) -> Self {
         Self { breaks: VecDeque::new(), seen: 0, limit, silent: SilentBreaks::default() }
     }

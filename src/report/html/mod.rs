@@ -86,7 +86,7 @@ fn gist(server: &ChangedServer) -> String {
     let worst = server.worst_change().map(wording::gist).unwrap_or_default();
     match server.diff.changes.len() {
         0 | 1 => worst,
-        all => format!("{worst}, and {} more", wording::count(all - 1)),
+        all => format!("{worst}, and {} more", render::count(all - 1)),
     }
 }
 

@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::Column::{Figures, Words};
-use super::wording::{self, count, share};
+use super::wording::{self, share};
 use super::{Bars, Block, Section, Table, Tone};
 use crate::capability::Class;
 use crate::grade::Letter;
+use crate::render::count;
 use crate::report::Report;
 use crate::report::figures::Mark;
 use crate::stats::Proportion;

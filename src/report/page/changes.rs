@@ -1,8 +1,9 @@
 //! The servers that changed, and the breaks by date.
 
-use super::wording::{self, plural};
+use super::wording;
 use super::{Block, Section, Servers};
 use crate::model::Verdict;
+use crate::render::plural;
 use crate::report::Report;
 
 pub fn servers(report: &Report) -> Option<Section<'_>> {

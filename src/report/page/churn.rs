@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::Column::{Figures, Words};
-use super::wording::{self, count, estimate, measure_columns, measure_row, plural, share};
+use super::wording::{self, estimate, measure_columns, measure_row, share};
 use super::{Axis, Bars, Block, Plot, Section, Table, Tone};
 use crate::model::Verdict;
+use crate::render::{count, plural};
 use crate::report::Report;
 use crate::report::figures::{Churn, Measure, NightFigures, Rate};
 use crate::stats::{Method, Proportion};

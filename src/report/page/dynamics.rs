@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::Column::{Detail, Figures, Words};
-use super::wording::{self, count, estimate, fraction, measure_row, share};
+use super::wording::{self, estimate, fraction, measure_row, share};
 use super::{Axis, Bars, Block, Curve, Plot, Section, Table, Tone};
+use crate::render::{count, plural};
 use crate::report::Report;
 use crate::report::figures::{ByMeasure, Dynamics, Measure};
 use crate::stats::{Proportion, Survival};
@@ -97,7 +98,7 @@ fn survival_rows(survival: &ByMeasure<Survival>) -> Vec<Vec<String>> {
     let median = |it: &Survival| it.median_days.map_or_else(|| "not reached".to_owned(), count);
     let mut rows = vec![measure_row(&["Servers that had one"], survival, events)];
     rows.extend(ages.into_iter().rev().map(|age| {
-        let label = format!("None after {}", wording::plural(age, "day"));
+        let label = format!("None after {}", plural(age, "day"));
         measure_row(&[&label], survival, |it| estimate(it.at(age)))
     }));
     rows.push(measure_row(&["Median days to the first"], survival, median));

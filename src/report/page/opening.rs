@@ -2,8 +2,9 @@
 
 use jiff::civil::Date;
 
-use super::wording::{self, count, fraction, plural};
+use super::wording::{self, fraction};
 use super::{Tile, Tone};
+use crate::render::{count, plural};
 use crate::report::Report;
 use crate::stats::{Percent, Proportion};
 use crate::text::date::utc_day;

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use super::Column::{Figures, Words};
-use super::wording::{self, count, estimate, nightly_curve, share};
+use super::wording::{self, estimate, nightly_curve, share};
 use super::{Axis, Bars, Block, Plot, Section, Table, Tone};
 use crate::model::{Auth, Contract, Protocol, Transport};
+use crate::render::count;
 use crate::report::Report;
 use crate::report::figures::{NightFigures, Standing};
 use crate::stats::Proportion;

@@ -1,11 +1,10 @@
 //! The phrases and figures that recur.
 
-use std::fmt::Display;
-
 use jiff::Timestamp;
 
 use super::{Column, Curve, SECONDS_A_DAY, Tone};
 use crate::diff::Change;
+use crate::render::{self, count, plural};
 use crate::report::Report;
 use crate::report::figures::{ByMeasure, ChangedServer, Measure, NightFigures};
 use crate::stats::{Estimate, Percentile, Proportion};
@@ -15,20 +14,6 @@ use crate::text::escape;
 const NAME_LIMIT: usize = 120;
 const VERSION_LIMIT: usize = 24;
 const NO_FIGURE: &str = "n/a";
-
-/// A whole number with its thousands set apart.
-pub fn count(number: impl Display) -> String {
-    let digits: Vec<char> = number.to_string().chars().collect();
-    let groups: Vec<String> = digits.rchunks(3).rev().map(String::from_iter).collect();
-    groups.join(",")
-}
-
-/// `1 server`, `2 servers`
-pub fn plural(number: impl Display, noun: &str) -> String {
-    let number = count(number);
-    let ending = if number == "1" { "" } else { "s" };
-    format!("{number} {noun}{ending}")
-}
 
 /// `21 of 475`
 pub fn fraction(share: Proportion) -> String {
@@ -72,18 +57,9 @@ pub fn circumstances(server: &ChangedServer) -> String {
     if server.unstable { format!("{versions}, unstable") } else { versions }
 }
 
-/// The tool that a change is about.
-pub fn subject(change: &Change) -> String {
-    match change.tool.as_deref() {
-        None => "(server)".to_owned(),
-        Some("") => "(unnamed)".to_owned(),
-        Some(tool) => name(tool),
-    }
-}
-
 /// A change in one line.
 pub fn gist(change: &Change) -> String {
-    format!("{}: {}", subject(change), name(&change.message))
+    format!("{}: {}", render::subject(change.tool.as_deref()), name(&change.message))
 }
 
 pub(super) fn date(time: Timestamp) -> String {
@@ -154,15 +130,4 @@ pub(super) fn nightly_curve(
     let day = |night: &NightFigures| night.moment.started_at.as_second() as f64 / SECONDS_A_DAY;
     let points = report.nights.iter().filter_map(|night| Some((day(night), figure(night)?)));
     Curve { label: name(label), tone, points: points.collect() }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn thousands_are_set_apart() {
-        assert_eq!([0, 999, 5346, 1_000_000].map(count), ["0", "999", "5,346", "1,000,000"]);
-        assert_eq!([1, 1001].map(|n| plural(n, "tool")), ["1 tool", "1,001 tools"]);
-    }
 }

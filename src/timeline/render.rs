@@ -4,15 +4,13 @@ use std::fmt::Display;
 
 use anstyle::{AnsiColor, Style};
 
-use super::database::{counted, minute};
-use super::terminal;
+use super::{Condition, ContractChange, Entry, LastList, Timeline};
 use crate::model::{Contract, Transport};
 use crate::store::{GradeSummary, ListedRun};
 use crate::text::escape;
-use crate::timeline::{Condition, ContractChange, Entry, LastList, Timeline};
 
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
+use crate::render::{self, BOLD, DIM, minute, plural, terminal};
+
 const TROUBLE: Style = AnsiColor::Magenta.on_default();
 const INDENT: usize = 4;
 /// How many of a grade's rules are named.
@@ -36,7 +34,7 @@ pub fn text(timeline: &Timeline, brief: bool) -> String {
         }
         if entry.observations > 1 {
             let what = if entry.contract == Contract::Unknown { "the same" } else { "unchanged" };
-            let more = counted(entry.observations - 1, "more observation");
+            let more = plural(entry.observations - 1, "more observation");
             let until = minute(entry.last_observed_at);
             out += &indented(format!("{DIM}{what} in {more}, until {until}{DIM:#}"));
         }
@@ -50,7 +48,7 @@ fn heading(timeline: &Timeline) -> String {
     facts.extend(endpoint.name.clone().map(|name| ("name", name)));
     facts.push(("operator", endpoint.operator.clone()));
     facts.extend(timeline.listings.iter().map(|run| ("listed", listed(run))));
-    let observed = counted(timeline.observations, "time");
+    let observed = plural(timeline.observations, "time");
     facts.push(("observed", format!("{observed}, {} with a complete list", timeline.readable)));
     if let Some(LastList { tools, hashes, capabilities, grade, .. }) = &timeline.last_list {
         facts.push(("tools", format!("{} ({capabilities})", tools.len())));
@@ -92,13 +90,13 @@ fn grade(card: &GradeSummary) -> String {
 
 /// What the observation found, in a few words.
 fn event(entry: &Entry) -> String {
-    let tools = counted(entry.tools.unwrap_or(0) as usize, "tool");
+    let tools = plural(entry.tools.unwrap_or(0) as usize, "tool");
     match (entry.contract, &entry.change) {
         (Contract::Unknown, _) => format!("{TROUBLE}{}{TROUBLE:#}", failure(&entry.condition)),
         (Contract::Baseline, _) => format!("baseline ({tools})"),
         (Contract::Compared(verdict), None) => format!("{} ({tools})", terminal::verdict(verdict)),
         (Contract::Compared(verdict), Some(change)) => {
-            format!("{} ({})", terminal::verdict(verdict), super::summary(&change.diff))
+            format!("{} ({})", terminal::verdict(verdict), render::summary(&change.diff))
         }
     }
 }

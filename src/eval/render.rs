@@ -2,12 +2,10 @@
 
 use std::fmt::{self, Formatter};
 
-use anstyle::Style;
-
-use crate::eval::{Comparison, Confusion, Outcome, Results, Trial};
+use super::{Comparison, Confusion, Outcome, Results, Trial};
+use crate::render::BOLD;
 use crate::text::escape;
 
-const HEADING: Style = Style::new().bold();
 const MOST_LINES: usize = 10;
 const LONGEST_LINE: usize = 160;
 
@@ -17,7 +15,7 @@ pub fn terminal(results: &Results) -> String {
 
 fn write_results(f: &mut Formatter<'_>, results: &Results) -> fmt::Result {
     let model = escape::terminal(&results.model);
-    writeln!(f, "{HEADING}{model} on {} tasks{HEADING:#} (95% intervals)", results.trials.len())?;
+    writeln!(f, "{BOLD}{model} on {} tasks{BOLD:#} (95% intervals)", results.trials.len())?;
     for (label, rate) in [
         ("Right tool", results.selection),
         ("Right arguments", results.arguments),
@@ -53,7 +51,7 @@ fn section(
 ) -> fmt::Result {
     let lines: Vec<String> = lines.collect();
     if !lines.is_empty() {
-        writeln!(f, "\n{HEADING}{heading}{HEADING:#}")?;
+        writeln!(f, "\n{BOLD}{heading}{BOLD:#}")?;
     }
     for line in lines.iter().take(MOST_LINES) {
         writeln!(f, "  {}", escape::terminal(&escape::shorten(line, LONGEST_LINE)))?;
@@ -83,7 +81,7 @@ fn trial(Trial { task, judgement }: &Trial) -> String {
 
 fn comparison(f: &mut Formatter<'_>, comparison: &Comparison) -> fmt::Result {
     let Comparison { model, comparable, better, worse } = comparison;
-    writeln!(f, "\n{HEADING}Against the baseline{HEADING:#} ({})", escape::terminal(model))?;
+    writeln!(f, "\n{BOLD}Against the baseline{BOLD:#} ({})", escape::terminal(model))?;
     if *comparable == 0 {
         return writeln!(f, "  No task is the same in both runs; give both the same --tasks.");
     }

@@ -1,5 +1,7 @@
 //! One endpoint's history, with the observations that repeat each other folded together.
 
+pub mod render;
+
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
