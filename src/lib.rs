@@ -4,7 +4,6 @@
 //! The product is the `census` command; its flags, JSON keys and CSV columns are the stable
 //! interface. The library offers one way in, [`run`], for programs that embed the command.
 
-mod call;
 mod capability;
 mod capture;
 mod cli;

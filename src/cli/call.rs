@@ -10,9 +10,9 @@ use super::Global;
 use super::exit::{CommandResult, Finished, OrFailure};
 use super::output::{self, Format};
 use super::target::{self, Access};
-use crate::call::{Call, Outcome};
 use crate::files;
 use crate::mcp::ClientName;
+use crate::probe::call::{Call, Outcome};
 use crate::probe::render;
 use crate::text::escape;
 

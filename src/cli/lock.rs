@@ -6,9 +6,9 @@ use serde_json::json;
 use super::exit::{CommandResult, Failure, Finished, OrFailure};
 use super::output::{self, Format};
 use super::{Global, pinning};
-use crate::call::Outcome;
 use crate::lock::{Calls, Checked, Job, Lock, LockFile, SmokeCall, Source, render};
 use crate::probe::Machine;
+use crate::probe::call::Outcome;
 use crate::text::escape;
 
 #[derive(Debug, clap::Args)]

@@ -9,11 +9,11 @@ use clap::Args;
 
 use super::exit::{Failure, OrFailure};
 use super::{Global, network};
-use crate::call::Call;
 use crate::capture::{self, Capture};
 use crate::config::Definition;
 use crate::mcp::ClientName;
 use crate::mcp::stdio::Launch;
+use crate::probe::call::Call;
 use crate::probe::{List, Machine, Probe, Prober, Secrets, Server};
 
 const FORMS: &str = "a URL like https://host.example/mcp, or a command as `-- CMD ARG...`";

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::portable::Places;
 use super::{Action, Entry, Job, Lock, Sight, SmokeCall};
-use crate::call::Outcome;
 use crate::json::map_strings;
+use crate::probe::call::Outcome;
 
 impl Lock {
     /// Only a server that was seen has its entry rewritten, and only a missing one is dropped.

@@ -7,9 +7,10 @@ use serde::Serialize;
 use super::drift::{self, Drift, Rule};
 use super::survey::{Seen, unset_note};
 use super::{Contract, Entry, Job, Lock, Problem, Sight};
+use crate::capability;
 use crate::diff::{self, Change, EnvironmentChange, Side};
 use crate::model::{Verdict, words};
-use crate::{call, capability};
+use crate::probe::call;
 
 /// The placeholders that are explained to the reader, and what each stands for.
 const MASKS: [(&str, &str); 4] = [

@@ -8,10 +8,10 @@ use serde_json::Value;
 
 use super::portable::Places;
 use super::{Action, Contract, Entry, Job, Lock, SmokeCall};
-use crate::call::{self, Call};
 use crate::capture::Capture;
 use crate::json::{map_strings, scan};
 use crate::model::{Reason, Tool};
+use crate::probe::call::{self, Call};
 use crate::probe::{List, Probe, Prober, Server};
 
 /// The lock wraps a tool in a few levels, and must stay within the 128 that it is read back with.

@@ -2,6 +2,7 @@
 //!
 //! Unlike the crawler, this may start a command, send credentials and call a tool.
 
+pub mod call;
 mod document;
 mod launcher;
 mod machine;
@@ -15,7 +16,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::call;
 use crate::capture::Capture;
 use crate::diff::{self, Diff, EnvironmentChange, Side};
 pub use crate::mcp::List;

@@ -7,9 +7,9 @@ use std::time::Duration;
 use serde_json::Value;
 use tokio::time::timeout;
 
+use super::call::{self, Call};
 use super::server::Address;
 use super::{List, Machine, Probe, Secrets, Server, Visit};
-use crate::call::{self, Call};
 use crate::capture::Capture;
 use crate::clock::Clock;
 use crate::mcp::http::Hints;

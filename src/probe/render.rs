@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::{Contrast, FourStates, Probe, server_label};
-use crate::call;
+use super::{Contrast, FourStates, Probe, call, server_label};
+
 use crate::capability::{self, Summary};
 use crate::diff::Hashes;
 use crate::model::{Environment, Tool};

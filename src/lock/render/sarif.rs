@@ -4,9 +4,9 @@ use std::fmt::Display;
 
 use strum::EnumMessage;
 
-use crate::call;
 use crate::lock::{Checked, LockFile, Report, Status};
 use crate::model::Verdict;
+use crate::probe::call;
 use crate::render::sarif::{Entry, Level, Location, Log, Rule};
 
 const ACCEPT: &str = "If the change is acceptable, pin it with `census lock --only SERVER`.";

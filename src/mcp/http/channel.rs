@@ -7,8 +7,8 @@ use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Method, StatusCode};
 use url::Url;
 
+use super::echoes::Echoes;
 use super::refusal;
-use super::secrets::Secrets;
 use super::shared_stream::SharedStream;
 use crate::mcp::message::{Era, METHOD_NOT_FOUND};
 use crate::mcp::{Call, Channel, Failure, Findings};
@@ -32,7 +32,7 @@ pub struct HttpChannel {
     /// The open stream of HTTP+SSE. Without one, the transport is Streamable HTTP.
     pub(super) stream: Option<Box<SharedStream>>,
     pub(super) findings: Findings,
-    pub(super) secrets: Secrets,
+    pub(super) echoes: Echoes,
     pub(super) last_status: Option<StatusCode>,
     pub(super) redirected_to: Option<Url>,
     /// A POST was answered the way that HTTP+SSE answers a GET.
@@ -41,11 +41,11 @@ pub struct HttpChannel {
 
 impl HttpChannel {
     pub(super) fn new(visit: Visit, url: Url, mut credentials: HeaderMap) -> Self {
-        let mut secrets = Secrets::default();
-        secrets.add_from(&url);
+        let mut echoes = Echoes::default();
+        echoes.add_from(&url);
         for value in credentials.values_mut() {
             value.set_sensitive(true);
-            secrets.add(value.to_str().unwrap_or_default().rsplit(' ').next().unwrap_or_default());
+            echoes.add(value.to_str().unwrap_or_default().rsplit(' ').next().unwrap_or_default());
         }
         Self {
             visit,
@@ -54,7 +54,7 @@ impl HttpChannel {
             session_id: None,
             stream: None,
             findings: Findings::new(),
-            secrets,
+            echoes,
             last_status: None,
             redirected_to: None,
             saw_endpoint_event: false,
@@ -115,7 +115,7 @@ impl HttpChannel {
         let is_post = request.method == Method::POST;
         let response = self.visit.send(request).await?;
         self.last_status = Some(response.status());
-        self.secrets.add(response.header(SESSION_ID));
+        self.echoes.add(response.header(SESSION_ID));
         if !response.redirects.is_empty() {
             self.redirected_to = Some(response.url().clone());
             self.findings.insert(Finding::Redirected);

@@ -2,12 +2,12 @@
 
 mod auth;
 mod channel;
+mod echoes;
 mod framer;
 mod opening;
 mod probe;
 mod reader;
 mod refusal;
-mod secrets;
 mod shared_stream;
 mod sse;
 mod streamable;

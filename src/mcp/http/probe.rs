@@ -109,11 +109,11 @@ impl Probe {
                 .await;
                 if let Some((kind, challenge)) = asked {
                     outcome.auth_kind = Some(kind);
-                    observation.challenge = Some(channel.secrets.hide_in_challenge(challenge))
+                    observation.challenge = Some(channel.echoes.hide_in_challenge(challenge))
                         .filter(|challenge| *challenge != Challenge::default());
                 }
                 observation.detail =
-                    failure.detail.map(|detail| channel.secrets.hide_in_message(&detail));
+                    failure.detail.map(|detail| channel.echoes.hide_in_message(&detail));
             }
         }
         if let Some(Greeting { handshake, revision }) = self.greeting.take() {

@@ -49,7 +49,7 @@ impl HttpChannel {
         }
         let _ = post_to.set_username("");
         let _ = post_to.set_password(None);
-        post_to.query_pairs().for_each(|(_, value)| self.secrets.add(&value));
+        post_to.query_pairs().for_each(|(_, value)| self.echoes.add(&value));
         self.settle_at(&reader.response);
         self.stream = Some(Box::new(SharedStream { reader: Some(reader), post_to }));
         Ok(())

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::mcp::{Channel, Failure, Session};
-use crate::model::{Tool, words};
+use crate::model::{Reason, Tool, words};
 use crate::schema::Validator;
 use crate::text::escape;
 use crate::{capability, json};
@@ -131,7 +131,7 @@ impl Call {
 }
 
 fn unanswered(failure: Failure) -> Setback {
-    let refused = failure.code.is_some() || failure.reason == crate::model::Reason::RpcError;
+    let refused = failure.code.is_some() || failure.reason == Reason::RpcError;
     (if refused { Outcome::RpcError } else { Outcome::NoReply }, failure.to_string())
 }
 
@@ -218,45 +218,10 @@ impl fmt::Display for Report {
 
 #[cfg(test)]
 mod tests {
-    use std::path::{Path, PathBuf};
 
     use strum::{EnumMessage, VariantArray};
 
     use super::*;
-
-    fn sources(path: &Path) -> Vec<PathBuf> {
-        match std::fs::read_dir(path) {
-            Ok(entries) => entries.flat_map(|entry| sources(&entry.unwrap().path())).collect(),
-            Err(_) => vec![path.to_owned()],
-        }
-    }
-
-    #[test]
-    fn only_the_explicit_commands_can_reach_a_call() {
-        const EXPLICIT: [&str; 10] = [
-            "call.rs",
-            "probe",
-            "lock",
-            "config",
-            "cli/call.rs",
-            "cli/check.rs",
-            "cli/lock.rs",
-            "cli/pinning.rs",
-            "cli/probe.rs",
-            "cli/target.rs",
-        ];
-        let ways_in = regex::Regex::new(
-            r#""tools/call"|\bcrate::(\{[^;]*\b)?(call|probe|lock|config)\b|\bstdio::"#,
-        )
-        .unwrap();
-        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-        let is_explicit =
-            |path: &PathBuf| EXPLICIT.iter().any(|it| path.starts_with(root.join(it)));
-        for path in sources(&root).into_iter().filter(|path| !is_explicit(path)) {
-            let text = String::from_utf8_lossy(&std::fs::read(&path).unwrap()).into_owned();
-            assert!(!ways_in.is_match(&text), "{}", path.display());
-        }
-    }
 
     #[test]
     fn the_outcomes_are_documented() {

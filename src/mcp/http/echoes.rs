@@ -11,11 +11,11 @@ const SHORTEST: usize = 4;
 /// A server that issues a new session id with every reply gets no more memory for it.
 const MOST: usize = 32;
 
-/// The secrets that one visit has come across.
+/// The keys and session ids that one visit has come across, and that a server might repeat.
 #[derive(Debug, Default)]
-pub struct Secrets(Vec<String>);
+pub struct Echoes(Vec<String>);
 
-impl Secrets {
+impl Echoes {
     pub fn add(&mut self, secret: &str) {
         if secret.len() >= SHORTEST
             && self.0.len() < MOST
