@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::diff::Side;
 use crate::model::{Catalog, EndpointUrl, Environment, Revision, Tool};
 pub use read::{read_all, read_one};
 
@@ -32,5 +33,10 @@ pub struct Capture {
 impl Capture {
     pub fn catalog(&self) -> Catalog {
         Catalog { tools: self.tools.clone(), instructions: self.instructions.clone() }
+    }
+
+    /// A catalog, as read when and where this capture was made.
+    pub fn side<'a>(&'a self, catalog: &'a Catalog) -> Side<'a> {
+        Side { catalog, observed_at: self.observed_at, environment: self.environment.as_ref() }
     }
 }

@@ -8,12 +8,10 @@ use jiff::Timestamp;
 
 use super::Capture;
 use crate::files;
-use crate::json::{self, scan};
+use crate::json;
+use crate::json::scan::{self, MAX_DEPTH};
 use crate::model::{Revision, Tool};
 use crate::text::date::{self, InvalidDate};
-
-/// The deepest nesting that the JSON parser follows.
-const MAX_DEPTH: usize = 128;
 
 /// Every capture in a file, each with the line that it starts on.
 pub fn read_all(path: &Path) -> Result<Vec<(usize, Capture)>> {
@@ -38,7 +36,7 @@ fn parse_all(text: &str) -> Result<Vec<(usize, Capture)>> {
     let mut rest = text.as_bytes();
     let mut line = 1;
     loop {
-        let start = skip_padding(rest);
+        let start = scan::skip_padding(rest);
         line += count_lines(&rest[..rest.len() - start.len()]);
         if start.is_empty() {
             break;
@@ -53,21 +51,6 @@ fn parse_all(text: &str) -> Result<Vec<(usize, Capture)>> {
     }
     ensure!(!captures.is_empty(), "it is empty; `census probe --format json` writes a capture");
     Ok(captures)
-}
-
-/// Skips what stands between captures: white space, commas, comments, the fences of a Markdown code
-/// block, and the byte order marks and end-of-file marks that joining files leaves.
-fn skip_padding(mut bytes: &[u8]) -> &[u8] {
-    loop {
-        bytes = bytes.trim_ascii_start();
-        match bytes {
-            [0xef, 0xbb, 0xbf, rest @ ..] | [0x1a | b',', rest @ ..] => bytes = rest,
-            [b'#', ..] | [b'/', b'/', ..] | [b'`', b'`', b'`', ..] => {
-                bytes = &bytes[memchr::memchr2(b'\n', b'\r', bytes).unwrap_or(bytes.len())..];
-            }
-            _ => return bytes,
-        }
-    }
 }
 
 fn count_lines(bytes: &[u8]) -> usize {

@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use super::exit::{CommandResult, Finished, OrFailure};
 use super::output::{self, Format};
-use crate::capture::{self, Capture};
-use crate::diff::{self, Diff, EnvironmentChange, Hashes, Side};
-use crate::model::{Catalog, Verdict};
+use crate::capture;
+use crate::diff::{self, Diff, EnvironmentChange, Hashes};
+use crate::model::Verdict;
 use crate::render::terminal;
 
 #[derive(Debug, clap::Args)]
@@ -43,7 +43,7 @@ pub fn run(args: &Args) -> CommandResult {
     let old = capture::read_one(&args.old).or_usage()?;
     let new = capture::read_one(&args.new).or_usage()?;
     let (old_catalog, new_catalog) = (old.catalog(), new.catalog());
-    let diff = diff::compare(side(&old, &old_catalog), side(&new, &new_catalog));
+    let diff = diff::compare(old.side(&old_catalog), new.side(&new_catalog));
     let environment = diff::environment_changes(old.environment.as_ref(), new.environment.as_ref());
     match args.format {
         Format::Text => {
@@ -62,8 +62,4 @@ pub fn run(args: &Args) -> CommandResult {
         }
     }
     Ok(Finished::tripped_if(diff.changes.iter().any(|change| change.verdict >= args.fail_on)))
-}
-
-fn side<'a>(capture: &'a Capture, catalog: &'a Catalog) -> Side<'a> {
-    Side { catalog, observed_at: capture.observed_at, environment: capture.environment.as_ref() }
 }

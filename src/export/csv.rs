@@ -6,7 +6,6 @@ use std::io::{self, Write};
 
 use super::table::{Cell, Column, Rows, Sink};
 use crate::text::escape;
-use crate::text::hidden::is_hidden;
 
 pub struct CsvSink<W: Write> {
     writer: csv::Writer<W>,
@@ -74,22 +73,8 @@ fn inert(text: &str) -> Cow<'_, str> {
     if opens_formula { format!("'{shown}").into() } else { shown }
 }
 
-/// The same JSON value, with its hidden characters as JSON's own escapes.
 fn inert_json(json: &str) -> Cow<'_, str> {
-    if is_printable_ascii(json) {
-        return json.into();
-    }
-    let mut out = String::with_capacity(json.len());
-    for c in json.chars() {
-        if is_hidden(c) {
-            for unit in c.encode_utf16(&mut [0; 2]) {
-                let _ = write!(out, "\\u{unit:04x}");
-            }
-        } else {
-            out.push(c);
-        }
-    }
-    out.into()
+    if is_printable_ascii(json) { json.into() } else { escape::json(json) }
 }
 
 #[cfg(test)]

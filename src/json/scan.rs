@@ -5,6 +5,10 @@
 
 use std::borrow::Cow;
 
+/// The deepest nesting that the parser follows.
+pub const MAX_DEPTH: usize = 128;
+pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
 /// The extent of the value at the start of some bytes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Extent {
@@ -62,6 +66,21 @@ pub(super) fn string_end(bytes: &[u8], start: usize) -> Option<usize> {
             return Some(at + 1);
         }
         at += 2;
+    }
+}
+
+/// Skips what stands between the documents of a file: white space, commas, comments, the fences of a
+/// Markdown code block, and the byte order marks and end-of-file marks that joining files leaves.
+pub fn skip_padding(mut bytes: &[u8]) -> &[u8] {
+    loop {
+        bytes = bytes.trim_ascii_start();
+        match bytes {
+            [0xef, 0xbb, 0xbf, rest @ ..] | [0x1a | b',', rest @ ..] => bytes = rest,
+            [b'#', ..] | [b'/', b'/', ..] | [b'`', b'`', b'`', ..] => {
+                bytes = &bytes[memchr::memchr2(b'\n', b'\r', bytes).unwrap_or(bytes.len())..];
+            }
+            _ => return bytes,
+        }
     }
 }
 

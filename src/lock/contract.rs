@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::layout;
 use super::portable::replace_path;
 use crate::capture::Capture;
-use crate::diff::{self, Side};
+use crate::diff;
 use crate::json::map_strings;
 use crate::model::{Catalog, Tool};
 use crate::probe::server_label;
@@ -44,8 +44,7 @@ impl Contract {
                 tools: tools.iter().map(concealed).collect(),
                 instructions: text.map(conceal),
             };
-            let (observed_at, environment) = (capture.observed_at, capture.environment.as_ref());
-            let normal = diff::normalise(Side { catalog: &catalog, observed_at, environment });
+            let normal = diff::normalise(capture.side(&catalog));
             (stored(&normal.tools), normal.instructions)
         };
         let (tools, instructions) = normalise(&capture.tools, capture.instructions.as_deref());

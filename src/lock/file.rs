@@ -1,7 +1,7 @@
 //! Reads and writes the lock file.
 
 use std::collections::BTreeMap;
-use std::fmt::Write as _;
+
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::Entry;
 use crate::files::{self, Destination};
-use crate::text::hidden;
+use crate::text::escape;
 
 /// Goes up with every change that an older release would misread or drop.
 const VERSION: u64 = 1;
@@ -104,19 +104,7 @@ fn parse(text: &str) -> Result<Lock> {
 
 /// Characters that a reviewer could not see are written as escapes.
 fn render(lock: &Lock) -> Result<String> {
-    let json = serde_json::to_string_pretty(lock)?;
-    let mut text = String::with_capacity(json.len() + 1);
-    let mut suspicious = hidden::suspicious(&json).map(|(at, _)| at).peekable();
-    for (at, c) in json.char_indices() {
-        if suspicious.next_if_eq(&at).is_some() {
-            for unit in c.encode_utf16(&mut [0; 2]) {
-                write!(text, "\\u{unit:04x}")?;
-            }
-        } else {
-            text.push(c);
-        }
-    }
-    Ok(text + "\n")
+    Ok(format!("{}\n", escape::json(&serde_json::to_string_pretty(lock)?)))
 }
 
 #[cfg(test)]

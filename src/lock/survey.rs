@@ -14,8 +14,8 @@ use crate::model::{Reason, Tool};
 use crate::probe::call::{self, Call};
 use crate::probe::{List, Probe, Prober, Server};
 
-/// The lock wraps a tool in a few levels, and must stay within the 128 that it is read back with.
-const MAX_DEPTH: usize = 120;
+/// The lock wraps a tool in a few levels, and must stay shallow enough to be read back.
+const MAX_DEPTH: usize = scan::MAX_DEPTH - 8;
 
 /// What became of a job.
 pub enum Sight {

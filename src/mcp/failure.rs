@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::Greeting;
 use crate::json::scan;
 use crate::model::{Auth, Protocol, Reason, States, Transport};
 use crate::net::Fault;
@@ -36,6 +37,16 @@ pub enum Progress {
     Answered,
     /// The handshake completed.
     Greeted,
+}
+
+impl Progress {
+    pub(super) fn of(greeting: Option<&Greeting>, answered: bool) -> Self {
+        match greeting {
+            Some(_) => Self::Greeted,
+            None if answered => Self::Answered,
+            None => Self::Unanswered,
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -4,10 +4,9 @@ use bytes::Bytes;
 
 use super::message::{self, IdMatch, Message, Response};
 use super::{Failure, Findings};
-use crate::json::scan;
+use crate::json::scan::{self, MAX_DEPTH};
 use crate::model::{Finding, Reason};
 
-const MAX_DEPTH: usize = 128;
 const MAX_MESSAGES: usize = 10_000;
 const MAX_ANSWERS: usize = 16;
 const MAX_ID_BYTES: usize = 1024;

@@ -51,9 +51,7 @@ impl FromStr for EndpointUrl {
             return Err(InvalidUrl::Scheme);
         }
         url.set_fragment(None);
-        // These fail only for URLs without a host, and an http URL has one.
-        let _ = url.set_username("");
-        let _ = url.set_password(None);
+        redact::drop_login(&mut url);
         Ok(Self(url.as_str().into()))
     }
 }

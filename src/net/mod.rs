@@ -12,6 +12,7 @@ mod stopwatch;
 pub mod tls;
 mod visit;
 
+pub use address::is_loopback;
 pub use allowance::Allowance;
 pub use dialer::{Dialer, Link, Settings};
 pub use fault::{Blame, Fault};

@@ -53,9 +53,8 @@ impl Request {
         if (self.url.scheme(), target.scheme()) == ("https", "http") {
             return Err(Reason::RedirectDowngrade.into());
         }
-        // The HTTP client would turn these into credentials.
-        let _ = target.set_username("");
-        let _ = target.set_password(None);
+        // The HTTP client would turn it into credentials.
+        redact::drop_login(&mut target);
         if target.origin() != self.url.origin() {
             let public = self.headers.iter().filter(|(_, value)| !value.is_sensitive());
             self.headers = public.map(|(name, value)| (name.clone(), value.clone())).collect();

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Contrast, FourStates, List, Probe, Visit, side};
+use super::{Contrast, FourStates, List, Probe, Visit};
 use crate::capability::{self, Class, Classification, Summary};
 use crate::capture::Capture;
 use crate::diff::{self, Hashes};
@@ -99,7 +99,7 @@ impl<'a> Listing<'a> {
             classes.dedup();
             evidence.insert(tool.name().into(), found);
         }
-        let normal = diff::normalise(side(capture, &catalog));
+        let normal = diff::normalise(capture.side(&catalog));
         let changed = normal.tools.into_iter().zip(&catalog.tools).filter(|(new, raw)| new != *raw);
         Self {
             hashes: Hashes::of(&catalog),

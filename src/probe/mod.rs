@@ -17,7 +17,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::capture::Capture;
-use crate::diff::{self, Diff, EnvironmentChange, Side};
+use crate::diff::{self, Diff, EnvironmentChange};
 pub use crate::mcp::List;
 use crate::model::{AuthKind, Contract, Finding, Reason, States, Tool, Wire};
 pub use document::Document;
@@ -113,7 +113,7 @@ impl Probe {
     pub fn contrast_with(&self, earlier: &Self) -> Option<Contrast> {
         let (old, new) = (earlier.capture()?, self.capture()?);
         Some(Contrast {
-            diff: diff::compare(side(old, &old.catalog()), side(new, &new.catalog())),
+            diff: diff::compare(old.side(&old.catalog()), new.side(&new.catalog())),
             environment: diff::environment_changes(
                 old.environment.as_ref(),
                 new.environment.as_ref(),
@@ -135,10 +135,6 @@ impl From<Capture> for Probe {
             stderr: None,
         }
     }
-}
-
-fn side<'a>(capture: &'a Capture, catalog: &'a crate::model::Catalog) -> Side<'a> {
-    Side { catalog, observed_at: capture.observed_at, environment: capture.environment.as_ref() }
 }
 
 /// A server's name and version, as far as it tells them.

@@ -6,11 +6,12 @@ use anyhow::{Context, Result, ensure};
 use base64::Engine;
 use percent_encoding::percent_decode_str;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
-use url::{Host, Url};
+use url::Url;
 
 use super::{Machine, Secrets, launcher};
 use crate::mcp::stdio::Launch;
 use crate::model::{EndpointUrl, Environment, Wire};
+use crate::net::is_loopback;
 
 #[derive(Clone)]
 pub struct Server {
@@ -108,14 +109,6 @@ impl Server {
             ..found
         }
     }
-}
-
-fn is_loopback(url: &Url) -> bool {
-    url.host().is_some_and(|host| match host {
-        Host::Domain(name) => name == "localhost" || name.ends_with(".localhost"),
-        Host::Ipv4(address) => address.is_loopback(),
-        Host::Ipv6(address) => address.is_loopback(),
-    })
 }
 
 /// The headers that frame a request.

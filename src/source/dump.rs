@@ -8,7 +8,7 @@ use crate::json::{self, scan};
 
 /// Tells JSON from a list that starts with a URL template or a title in brackets.
 pub fn is_json(text: &str) -> bool {
-    let first = after_comments(text.as_bytes());
+    let first = scan::skip_padding(text.as_bytes());
     let second = first.get(1..).unwrap_or_default().trim_ascii_start();
     matches!(
         (first.first(), second.first()),
@@ -20,7 +20,7 @@ pub fn is_json(text: &str) -> bool {
 pub fn read(text: &str) -> Result<Listed> {
     let mut reader =
         Reader { text: text.as_bytes(), counted: 0, line: 1, entries: Entries::default() };
-    let body = after_comments(text.as_bytes());
+    let body = scan::skip_padding(text.as_bytes());
     if is_one_value(split_line(body).0) {
         reader.add_lines(body)
     } else {
@@ -42,7 +42,7 @@ impl Reader<'_> {
     fn add_lines(&mut self, mut rest: &[u8]) -> Result<()> {
         while !rest.is_empty() {
             let (line, after) = split_line(rest);
-            rest = after_comments(after);
+            rest = scan::skip_padding(after);
             if is_one_value(line) {
                 self.add_document(line)?;
             } else if rest.is_empty() {
@@ -59,7 +59,7 @@ impl Reader<'_> {
         while !rest.is_empty() {
             let document = scan::take_value(&mut rest).ok_or_else(|| self.damage(rest))?;
             self.add_document(document)?;
-            rest = after_comments(rest);
+            rest = scan::skip_padding(rest);
         }
         Ok(())
     }
@@ -119,17 +119,4 @@ fn is_one_value(line: &[u8]) -> bool {
 fn split_line(bytes: &[u8]) -> (&[u8], &[u8]) {
     let (line, after) = bytes.split_at(memchr::memchr(b'\n', bytes).unwrap_or(bytes.len()));
     (line.trim_ascii_end(), after)
-}
-
-/// Skips white space, comments, code fences, and the byte order marks that joining files leaves.
-fn after_comments(mut bytes: &[u8]) -> &[u8] {
-    loop {
-        bytes = match bytes.trim_ascii_start() {
-            comment @ ([b'#', ..] | [b'/', b'/', ..] | [b'`', b'`', b'`', ..]) => {
-                split_line(comment).1
-            }
-            [0xef, 0xbb, 0xbf, rest @ ..] => rest,
-            rest => return rest,
-        };
-    }
 }

@@ -72,6 +72,7 @@ mod tests {
             "{\"name\":\"a\",\"url\":\"@A\"}\r\n\n{\"name\":\"a\",\"url\":\"@B\"}\n",
             "{\n\"servers\": [{\"remotes\": [{\"url\": \"@A\"}]}]}{\"servers\":[\"@B\"]}{\"servers\":null}",
             r#"[{"servers": ["@A"]}, {"servers": ["@B"]}]"#,
+            "{\"url\":\"@A\"},\n{\"url\":\"@B\"}\u{1a}",
         ] {
             let listed = parsed(text).unwrap_or_else(|error| panic!("{text:?}: {error}"));
             assert_eq!((urls(&listed), complaints(&listed)), (BOTH.to_vec(), vec![]), "{text:?}");

@@ -91,7 +91,7 @@ struct Page {
 
 impl Page {
     fn parse(body: &[u8]) -> Option<Self> {
-        let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
+        let body = body.strip_prefix(scan::BYTE_ORDER_MARK).unwrap_or(body);
         let [servers, metadata] = scan::members(body, ["servers", "metadata"])?;
         // Go writes an empty list as `null`.
         let entries = match servers? {

@@ -15,7 +15,7 @@ use super::begin::intern_series;
 use super::evidence::{PackedCatalog, intern_environment};
 use super::record::Recorder;
 use super::snapshot::recount;
-use super::sql::{MILLIS_PER_DAY, Millis, Queries, day, time};
+use super::sql::{Millis, Queries, time};
 use super::{
     CatalogId, EndpointId, Record, Result, SeriesId, SnapshotId, SourceKind, Store, derived,
     endpoint, lineage,
@@ -23,6 +23,9 @@ use super::{
 use crate::capture::Capture;
 use crate::json::Digest;
 use crate::model::{Catalog, EndpointUrl, Handshake, Observation, Platform, States};
+use crate::text::date::{SECONDS_A_DAY, day_number};
+
+const MILLIS_A_DAY: i64 = 1000 * SECONDS_A_DAY;
 
 /// A capture that says when and where it was made.
 #[derive(Debug)]
@@ -67,7 +70,7 @@ impl Store {
                 fills_old_snapshots: false,
             };
             captures
-                .chunk_by(|a, b| day(a.observed_at) == day(b.observed_at))
+                .chunk_by(|a, b| day_number(a.observed_at) == day_number(b.observed_at))
                 .try_for_each(|of_one_day| import.add_day(of_one_day))?;
             if import.added > 0 {
                 import.derive()?;
@@ -102,13 +105,13 @@ struct Import<'a> {
 impl<'a> Import<'a> {
     fn add_day(&mut self, captures: &'a [Dated]) -> Result<()> {
         let Some(first) = captures.first() else { return Ok(()) };
-        let midnight = day(first.observed_at) * MILLIS_PER_DAY;
+        let midnight = day_number(first.observed_at) * MILLIS_A_DAY;
         let (mut slots, mut others) = (Vec::new(), Vec::new());
         self.db.each(
             "SELECT s.id, r.name = ?3 AND s.source_kind = 'imports'
              FROM snapshot s JOIN series r ON r.id = s.series_id
              WHERE s.started_at < ?2 AND s.finished_at >= ?1 ORDER BY s.started_at, s.id",
-            (midnight, midnight + MILLIS_PER_DAY, self.series),
+            (midnight, midnight + MILLIS_A_DAY, self.series),
             |row| {
                 if row.get(1)? { &mut slots } else { &mut others }.push(row.get(0)?);
                 Ok(())

@@ -215,10 +215,3 @@ pub fn time(row: &Row<'_>, column: usize) -> rusqlite::Result<Timestamp> {
 pub fn optional_time(row: &Row<'_>, column: usize) -> rusqlite::Result<Option<Timestamp>> {
     Ok(row.get::<_, Option<Millis>>(column)?.map(|Millis(time)| time))
 }
-
-pub const MILLIS_PER_DAY: i64 = 86_400_000;
-
-/// The UTC day, counted from 1970 as the schema counts it.
-pub fn day(time: Timestamp) -> i64 {
-    time.as_millisecond() / MILLIS_PER_DAY
-}

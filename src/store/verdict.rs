@@ -10,10 +10,11 @@ use strum::VariantArray;
 
 use super::comparison::{self, Ahead, Comparison};
 use super::evidence::{load_json, pack, unpack};
-use super::sql::{Queries, day, time};
+use super::sql::{Queries, time};
 use super::{CatalogId, EvidenceId, Result, SnapshotId, Store, pipeline};
 use crate::diff::{Diff, RULES_VERSION, WitnessKind};
 use crate::model::{Environment, Verdict};
+use crate::text::date::day_number;
 
 /// A catalog as one observation saw it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -40,7 +41,7 @@ impl Step {
     pub(super) fn key(&self) -> Key {
         let Self { old, new } = self;
         let environment = |reading: &Reading| reading.environment.map_or(0, |id| id.0);
-        let days = [new, old].map(|reading| day(reading.observed_at));
+        let days = [new, old].map(|reading| day_number(reading.observed_at));
         [new.catalog.0, old.catalog.0, days[0], days[1], environment(new), environment(old)]
     }
 

@@ -7,6 +7,7 @@ use jiff::fmt::rfc2822;
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
 
+pub const SECONDS_A_DAY: i64 = 86_400;
 const MONTHS: [&str; 12] = [
     "january",
     "february",
@@ -121,6 +122,11 @@ impl Period {
 
 pub fn utc_day(time: Timestamp) -> Date {
     TimeZone::UTC.to_datetime(time).date()
+}
+
+/// The UTC day, counted from 1970.
+pub fn day_number(time: Timestamp) -> i64 {
+    time.as_second().div_euclid(SECONDS_A_DAY)
 }
 
 /// A time without its fraction of a second, so that all in a column have one shape.

@@ -60,6 +60,18 @@ pub fn markdown_code(text: &str) -> String {
     format!("{fence}{pad}{text}{pad}{fence}")
 }
 
+/// The same JSON value, with its hidden characters written as JSON's own escapes.
+pub fn json(text: &str) -> Cow<'_, str> {
+    let mut out = String::new();
+    let mut copied = 0;
+    for (at, c) in hidden::suspicious(text) {
+        out.push_str(&text[copied..at]);
+        out.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+        copied = at + c.len_utf8();
+    }
+    if copied == 0 { text.into() } else { (out + &text[copied..]).into() }
+}
+
 /// At most `limit` characters of a text, with an ellipsis where it was cut.
 pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
     match text.char_indices().nth(limit) {
@@ -85,6 +97,11 @@ mod tests {
             r"\!\[a\](http:<!---->//x) &lt;b&gt; \| @<!---->me"
         );
         assert_eq!(markdown_code("a``b"), "``` a``b ```");
+    }
+
+    #[test]
+    fn json_keeps_its_value() {
+        assert_eq!(json("[\"é\u{9b}\u{e0041}!\"]"), r#"["é\u009b\udb40\udc41!"]"#);
     }
 
     #[test]

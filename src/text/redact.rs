@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use url::Url;
+
 pub const PLACEHOLDER: &str = "REDACTED";
 
 const SECRET_WORDS: [&str; 11] = [
@@ -81,6 +83,13 @@ pub fn url(url: &str) -> Cow<'_, str> {
         push_part(&mut out, pair);
     }
     out.into()
+}
+
+/// Takes the user name and the password out of a URL.
+pub fn drop_login(url: &mut Url) {
+    // These fail only for a URL without a host, which has no login either.
+    let _ = url.set_username("");
+    let _ = url.set_password(None);
 }
 
 /// A path segment or a query parameter.

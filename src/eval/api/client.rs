@@ -9,7 +9,7 @@ use reqwest::header::{AUTHORIZATION, CONTENT_TYPE};
 use reqwest::{StatusCode, redirect};
 use serde_json::Value;
 use tokio::time::{Instant, sleep_until};
-use url::{Host, Url};
+use url::Url;
 
 use super::prompt::Dialect;
 use super::{ApiKey, Prompt, Reply};
@@ -80,7 +80,7 @@ impl Client {
             .user_agent(concat!("census/", env!("CARGO_PKG_VERSION")))
             .redirect(redirect::Policy::none())
             .timeout(timeout);
-        if is_loopback(&url) {
+        if net::is_loopback(&url) {
             http = http.no_proxy();
         } else if key.is_some() && url.scheme() == "http" {
             tracing::warn!("the API key travels unencrypted, since --base-url is not https");
@@ -210,13 +210,4 @@ async fn read_body(mut response: reqwest::Response) -> Result<String, Setback> {
         }
     }
     Ok(String::from_utf8_lossy(&body).into_owned())
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
 }

@@ -5,9 +5,8 @@ use std::mem;
 use bytes::Bytes;
 
 use super::sse::{self, Event};
-use crate::json::scan;
+use crate::json::scan::{self, BYTE_ORDER_MARK};
 
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 const EVENT_OPENINGS: [&[u8]; 5] = [b"data:", b"event:", b"id:", b"retry:", b":"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -83,11 +83,7 @@ impl Probe {
     async fn conclude(&mut self, observed_at: Timestamp) -> Observation {
         let channel = &mut self.session.channel;
         let first_answer = channel.visit.first_answer();
-        let progress = match (&self.greeting, first_answer) {
-            (Some(_), _) => Progress::Greeted,
-            (None, Some(_)) => Progress::Answered,
-            (None, None) => Progress::Unanswered,
-        };
+        let progress = Progress::of(self.greeting.as_ref(), first_answer.is_some());
         let mut observation = Observation::new(observed_at, States::READABLE);
         let outcome = &mut observation.outcome;
         outcome.http_status = channel.last_status.map(|status| status.as_u16());

@@ -47,8 +47,7 @@ impl HttpChannel {
                 redact::url(&post_to.origin().ascii_serialization()),
             ));
         }
-        let _ = post_to.set_username("");
-        let _ = post_to.set_password(None);
+        redact::drop_login(&mut post_to);
         post_to.query_pairs().for_each(|(_, value)| self.echoes.add(&value));
         self.settle_at(&reader.response);
         self.stream = Some(Box::new(SharedStream { reader: Some(reader), post_to }));

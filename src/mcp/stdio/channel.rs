@@ -6,13 +6,11 @@ use bytes::Bytes;
 use tokio::time::{Instant, timeout_at};
 
 use super::process::{Process, Stop};
-use crate::json::scan;
+use crate::json::scan::{self, BYTE_ORDER_MARK};
 use crate::mcp::message::Era;
 use crate::mcp::{Call, Channel, Failure, Findings, Inbox, Route};
 use crate::model::{Finding, Reason};
 use crate::net::{MAX_REPLY_BYTES, MAX_VISIT_BYTES};
-
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 pub struct StdioChannel {
     pub(super) process: Process,

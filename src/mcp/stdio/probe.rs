@@ -54,11 +54,7 @@ impl Probe {
         let mut observation = Observation::new(observed_at, States::READABLE);
         observation.latency = self.latency;
         observation.duration = Some(self.started.elapsed());
-        let progress = match (&self.greeting, self.latency) {
-            (Some(_), _) => Progress::Greeted,
-            (None, Some(_)) => Progress::Answered,
-            (None, None) => Progress::Unanswered,
-        };
+        let progress = Progress::of(self.greeting.as_ref(), self.latency.is_some());
         let outcome = &mut observation.outcome;
         outcome.wire = Some(Wire::Stdio);
         let mut remains = None;

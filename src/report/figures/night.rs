@@ -5,9 +5,7 @@ use crate::model::{Outcome, Transport, Verdict};
 use crate::store::{
     DiffSummary, EndpointId, List, OutcomeId, Roster, Snapshot, Step, Store, StoreError, Summaries,
 };
-use crate::text::date::utc_day;
-
-const SECONDS_A_DAY: i64 = 86_400;
+use crate::text::date::{day_number, utc_day};
 
 /// The database, with the small tables that every snapshot refers to.
 pub struct Source<'a> {
@@ -95,7 +93,7 @@ impl<'a> Source<'a> {
             rows.push(Row { place, outcome, probed, list: sighting.list });
             Ok(())
         })?;
-        let day = snapshot.started_at.as_second().div_euclid(SECONDS_A_DAY);
+        let day = day_number(snapshot.started_at);
         Ok(Night { moment: Moment::of(snapshot), index, day, rows })
     }
 

@@ -4,9 +4,9 @@ use askama::Template;
 use jiff::Timestamp;
 
 use super::inert;
-use crate::report::page::{Axis, Curve, Plot, SECONDS_A_DAY, Tone};
+use crate::report::page::{Axis, Curve, Plot, Tone};
 use crate::stats::Estimate;
-use crate::text::date::utc_day;
+use crate::text::date::{SECONDS_A_DAY, utc_day};
 
 /// With more points than this, marks on them would only blot the line.
 const MARKED_POINTS: usize = 45;
@@ -140,7 +140,7 @@ fn round_step(least: f64) -> f64 {
 }
 
 fn date(day: f64, format: &str) -> String {
-    let time = Timestamp::from_second((day * SECONDS_A_DAY).round() as i64);
+    let time = Timestamp::from_second((day * SECONDS_A_DAY as f64).round() as i64);
     time.map(|time| utc_day(time).strftime(format).to_string()).unwrap_or_default()
 }
 

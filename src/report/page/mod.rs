@@ -22,8 +22,6 @@ use crate::stats::{Estimate, Proportion};
 const CHANGES_A_LIST: usize = 2000;
 const FEWEST_CHANGES: usize = 5;
 
-pub const SECONDS_A_DAY: f64 = 86_400.0;
-
 pub struct Page<'a> {
     /// The series and the window.
     pub scope: String,

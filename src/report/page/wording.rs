@@ -2,13 +2,13 @@
 
 use jiff::Timestamp;
 
-use super::{Column, Curve, SECONDS_A_DAY, Tone};
+use super::{Column, Curve, Tone};
 use crate::diff::Change;
 use crate::render::{self, count, plural};
 use crate::report::Report;
 use crate::report::figures::{ByMeasure, ChangedServer, Measure, NightFigures};
 use crate::stats::{Estimate, Percentile, Proportion};
-use crate::text::date::utc_day;
+use crate::text::date::{SECONDS_A_DAY, utc_day};
 use crate::text::escape;
 
 const NAME_LIMIT: usize = 120;
@@ -127,7 +127,8 @@ pub(super) fn nightly_curve(
     tone: Tone,
     figure: impl Fn(&NightFigures) -> Option<Estimate>,
 ) -> Curve {
-    let day = |night: &NightFigures| night.moment.started_at.as_second() as f64 / SECONDS_A_DAY;
+    let day =
+        |night: &NightFigures| night.moment.started_at.as_second() as f64 / SECONDS_A_DAY as f64;
     let points = report.nights.iter().filter_map(|night| Some((day(night), figure(night)?)));
     Curve { label: name(label), tone, points: points.collect() }
 }
