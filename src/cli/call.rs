@@ -11,7 +11,7 @@ use super::exit::{CommandResult, Finished, OrFailure};
 use super::output::{self, Format};
 use super::target::{self, Access};
 use crate::files;
-use crate::mcp::ClientName;
+use crate::model::ClientName;
 use crate::probe::call::{Call, Outcome};
 use crate::probe::render;
 use crate::text::escape;

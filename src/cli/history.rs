@@ -43,12 +43,22 @@ impl Filter {
 /// The snapshots of a series that must exist, or else all of them.
 pub fn in_series(store: &Store, series: Option<&str>) -> Result<Vec<Snapshot>, Failure> {
     let mut snapshots = store.snapshots()?;
-    let Some(series) = series else { return Ok(snapshots) };
-    let names: BTreeSet<&str> = snapshots.iter().map(|it| it.series.as_str()).collect();
-    if !names.contains(series) {
-        let names = if names.is_empty() { "none".into() } else { Vec::from_iter(names).join(", ") };
-        return Err(anyhow!("there is no series {series:?}; the database has: {names}")).or_usage();
-    }
-    snapshots.retain(|snapshot| snapshot.series == series);
+    ensure_known("series", series, snapshots.iter().map(|it| it.series.as_str()))?;
+    snapshots.retain(|snapshot| series.is_none_or(|series| snapshot.series == series));
     Ok(snapshots)
+}
+
+/// Refuses the name of a series or a panel that the database does not have.
+pub fn ensure_known<'a>(
+    kind: &str,
+    name: Option<&str>,
+    known: impl Iterator<Item = &'a str>,
+) -> Result<(), Failure> {
+    let known = BTreeSet::from_iter(known);
+    let Some(name) = name.filter(|name| !known.contains(name)) else { return Ok(()) };
+    let choices = match known.is_empty() {
+        true => "the database has none".to_owned(),
+        false => format!("choose among {}", Vec::from_iter(known).join(", ")),
+    };
+    Err(anyhow!("there is no {kind} named `{name}`; {choices}")).or_usage()
 }

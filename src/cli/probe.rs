@@ -4,7 +4,7 @@ use super::Global;
 use super::exit::{CommandResult, Finished};
 use super::output::{self, Format};
 use super::target::{self, Target};
-use crate::mcp::ClientName;
+use crate::model::ClientName;
 use crate::probe::{Document, List, render};
 
 const LISTS: [List; 3] = [List::Prompts, List::Resources, List::ResourceTemplates];

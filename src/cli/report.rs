@@ -58,8 +58,14 @@ pub fn run(args: &Args, global: &Global) -> CommandResult {
     let period = args.filter.period(global)?;
     let query = Query { period, series: args.filter.series(), panel: args.panel.as_deref() };
     let store = Store::open_reader(&global.db)?;
-    let window = Window::choose(&store.snapshots()?, query).or_usage()?;
-    let report = Report::build(&store, window, limit)?;
+    let snapshots = store.snapshots()?;
+    history::ensure_known("series", query.series, snapshots.iter().map(|it| it.series.as_str()))?;
+    history::ensure_known(
+        "panel",
+        query.panel,
+        snapshots.iter().flat_map(|it| it.panel.as_deref()),
+    )?;
+    let report = Report::build(&store, Window::choose(&snapshots, query), limit)?;
 
     let document = match format {
         Format::Text if path.is_none() => {

@@ -11,8 +11,8 @@ use super::exit::{Failure, OrFailure};
 use super::{Global, network};
 use crate::capture::{self, Capture};
 use crate::config::Definition;
-use crate::mcp::ClientName;
 use crate::mcp::stdio::Launch;
+use crate::model::ClientName;
 use crate::probe::call::Call;
 use crate::probe::{List, Machine, Probe, Prober, Secrets, Server};
 

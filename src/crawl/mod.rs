@@ -18,7 +18,7 @@ use std::time::{Duration, Instant};
 use tokio::runtime::Runtime;
 
 use crate::clock::Clock;
-use crate::mcp::ClientName;
+use crate::model::ClientName;
 use crate::net::Dialer;
 use crate::store::{SnapshotId, Store, StoreError, Tally};
 use dispatch::Dispatcher;

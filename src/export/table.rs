@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::model::{
     Auth, AuthKind, Contract, Platform, Protocol, Reason, Transport, Verdict, Wire,
 };
-use crate::store::{CatalogId, EndpointId, Frame, SnapshotId};
+use crate::store::{CatalogId, EndpointId, Frame, SnapshotId, SourceKind};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -136,6 +136,6 @@ cells! {
     bool => |truth| Self::Boolean(truth);
     Timestamp => |time| Self::Time(crate::text::date::to_the_second(time));
     SnapshotId, EndpointId, CatalogId => |id| Self::Integer(id.0);
-    Transport, Protocol, Auth, Contract, Reason, Wire, Platform, AuthKind, Verdict, Frame
+    Transport, Protocol, Auth, Contract, Reason, Wire, Platform, AuthKind, Verdict, Frame, SourceKind
         => |word| Self::Text(<&str>::from(word).into());
 }

@@ -8,8 +8,8 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use super::portable::Places;
 use super::{Entry, Lock, Setup, Source};
 use crate::config::{self, Configured, Definition, Lookup, WORKSPACE};
-use crate::mcp::ClientName;
 use crate::mcp::stdio::Launch;
+use crate::model::ClientName;
 use crate::probe::{Machine, Secrets, Server};
 use crate::text::redact::PLACEHOLDER;
 

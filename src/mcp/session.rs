@@ -1,14 +1,13 @@
 //! A conversation with one server, over any channel.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use bytes::Bytes;
 use serde_json::{Value, json};
 
 use super::message::{self, Era};
 use super::{Call, Failure};
-use crate::model::{Finding, Revision};
+use crate::model::{ClientName, Finding, Revision};
 
 pub type Findings = BTreeSet<Finding>;
 
@@ -24,29 +23,6 @@ pub trait Channel {
 
     /// Waits until the process has room to keep so many more bytes from this server.
     async fn keep(&mut self, _bytes: usize) {}
-}
-
-/// The name that we give to servers. Some list other tools to other names.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct ClientName(Arc<str>);
-
-impl ClientName {
-    pub const DEFAULT: &str = "census";
-    pub const VERSION: &str = env!("CARGO_PKG_VERSION");
-
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-
-    pub(super) fn info(&self) -> Value {
-        json!({"name": self.as_str(), "version": Self::VERSION})
-    }
-}
-
-impl From<&str> for ClientName {
-    fn from(name: &str) -> Self {
-        Self(name.into())
-    }
 }
 
 #[derive(Debug)]

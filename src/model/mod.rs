@@ -1,6 +1,7 @@
 //! The vocabulary of the census. Pure: it knows no network and no SQL.
 
 mod catalog;
+mod client;
 mod endpoint;
 mod environment;
 mod finding;
@@ -15,6 +16,7 @@ mod verdict;
 mod words;
 
 pub use catalog::{Catalog, Tool};
+pub use client::ClientName;
 pub use endpoint::{EndpointUrl, Listing, Operator};
 pub use environment::Environment;
 pub use finding::Finding;

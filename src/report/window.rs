@@ -1,10 +1,10 @@
 //! Chooses the snapshots that a report is about.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::store::Snapshot;
+use crate::store::{Snapshot, SourceKind};
 use crate::text::date::Period;
 
 /// What the user asked for.
@@ -31,27 +31,9 @@ pub struct Series {
     pub snapshots: usize,
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("there is no {kind} named `{name}`; {}", choices(.known))]
-pub struct UnknownName {
-    kind: &'static str,
-    name: String,
-    known: BTreeSet<String>,
-}
-
-fn choices(known: &BTreeSet<String>) -> String {
-    let known: Vec<&str> = known.iter().map(String::as_str).collect();
-    match known[..] {
-        [] => "the database has none".to_owned(),
-        _ => format!("choose among {}", known.join(", ")),
-    }
-}
-
 impl Window {
     /// `all` is every snapshot of the database, in order of time.
-    pub fn choose(all: &[Snapshot], query: Query) -> Result<Self, UnknownName> {
-        check_name("series", query.series, all.iter().map(|snapshot| &snapshot.series))?;
-        check_name("panel", query.panel, all.iter().flat_map(|snapshot| &snapshot.panel))?;
+    pub fn choose(all: &[Snapshot], query: Query) -> Self {
         let is_asked_for = |snapshot: &&Snapshot| {
             query.series.is_none_or(|name| snapshot.series == name)
                 && query.panel.is_none_or(|name| snapshot.panel.as_deref() == Some(name))
@@ -77,37 +59,29 @@ impl Window {
         let passed_over = all.iter().filter(is_asked_for).filter(|snapshot| {
             chosen.iter().all(|one| one.series == snapshot.series && one.id != snapshot.id)
         });
-        Ok(Self {
-            shortfall: (chosen.len() < 2).then(|| shortfall(chosen.len(), passed_over)),
+        Self {
+            shortfall: (chosen.len() < 2).then(|| shortfall(chosen.first().copied(), passed_over)),
             snapshots: chosen.into_iter().cloned().collect(),
             other_series: (by_series.into_iter())
                 .map(|(name, series)| Series { name: name.to_owned(), snapshots: series.len() })
                 .collect(),
-        })
+        }
     }
 }
 
-fn check_name<'a>(
-    kind: &'static str,
-    name: Option<&str>,
-    known: impl Iterator<Item = &'a String>,
-) -> Result<(), UnknownName> {
-    let known: BTreeSet<String> = known.cloned().collect();
-    match name {
-        Some(name) if !known.contains(name) => Err(UnknownName { kind, name: name.into(), known }),
-        _ => Ok(()),
-    }
-}
-
-fn shortfall<'a>(found: usize, passed_over: impl Iterator<Item = &'a Snapshot>) -> String {
+fn shortfall<'a>(
+    found: Option<&Snapshot>,
+    passed_over: impl Iterator<Item = &'a Snapshot>,
+) -> String {
     let finished = passed_over.map(|snapshot| snapshot.finished_at.is_some()).max();
-    let advice = match finished {
-        Some(true) => "Widen --since or --until; `census snapshots` lists what there is.",
-        Some(false) => "A crawl is under way or was interrupted; `census crawl` finishes it.",
-        None if found == 0 => "Take one with `census crawl`, or load some with `census import`.",
-        None => "Run the same `census crawl` again on another day.",
+    let advice = match (finished, found.map(|only| only.source_kind)) {
+        (Some(true), _) => "Widen --since or --until; `census snapshots` lists what there is.",
+        (Some(false), _) => "A crawl is under way or was interrupted; `census crawl` finishes it.",
+        (None, None) => "Take one with `census crawl`, or load some with `census import`.",
+        (None, Some(SourceKind::Imports)) => "Import later captures of the same servers.",
+        (None, Some(_)) => "Run the same `census crawl` again on another day.",
     };
-    let found = if found == 0 { "none" } else { "only one" };
+    let found = if found.is_some() { "only one" } else { "none" };
     format!(
         "Churn needs two finished snapshots of one series, and the window has {found}. {advice}"
     )
@@ -129,7 +103,7 @@ mod tests {
                 series: series.trim_end_matches('!').into(),
                 started_at,
                 finished_at: (!series.ends_with('!')).then_some(started_at),
-                source_kind: "files".into(),
+                source_kind: series.parse().unwrap_or(SourceKind::Files),
                 source: String::new(),
                 panel: series.strip_prefix("panel-").map(Into::into),
                 sample_size: None,
@@ -155,7 +129,7 @@ mod tests {
     }
 
     fn days(series: &[&str], query: Query) -> Vec<i64> {
-        let window = Window::choose(&snapshots(series), query).unwrap();
+        let window = Window::choose(&snapshots(series), query);
         window.snapshots.iter().map(|snapshot| snapshot.id.0).collect()
     }
 
@@ -166,7 +140,7 @@ mod tests {
         assert_eq!(days(&series, between(1, 6)), [1, 2, 4]);
         assert_eq!(days(&series, between(3, 5)), [3, 5]);
         assert_eq!(days(&series, Query { series: Some("trial"), ..Query::default() }), [3, 5]);
-        let others = Window::choose(&snapshots(&series), Query::default()).unwrap().other_series;
+        let others = Window::choose(&snapshots(&series), Query::default()).other_series;
         assert_eq!(others, [Series { name: "trial".into(), snapshots: 2 }]);
     }
 
@@ -174,11 +148,6 @@ mod tests {
     fn a_panel_is_found_by_its_name() {
         let series = ["a", "a", "a", "panel-core", "panel-core"];
         assert_eq!(days(&series, Query { panel: Some("core"), ..Query::default() }), [4, 5]);
-        let unknown = Query { panel: Some("cor"), ..Query::default() };
-        assert_eq!(
-            Window::choose(&snapshots(&series), unknown).unwrap_err().to_string(),
-            "there is no panel named `cor`; choose among core"
-        );
     }
 
     #[test]
@@ -186,11 +155,12 @@ mod tests {
         for (series, query, advice) in [
             (&[][..], Query::default(), "Take one"),
             (&["a", "b"], Query::default(), "again"),
+            (&["imports"], Query::default(), "Import later"),
             (&["a", "a!"], Query::default(), "under way"),
             (&["a", "a"], between(2, 9), "Widen"),
             (&["a", "a"], between(8, 9), "Widen"),
         ] {
-            let shortfall = Window::choose(&snapshots(series), query).unwrap().shortfall.unwrap();
+            let shortfall = Window::choose(&snapshots(series), query).shortfall.unwrap();
             assert!(shortfall.contains(advice), "{shortfall}");
         }
     }

@@ -194,7 +194,7 @@ fn insert_snapshot(db: &Connection, plan: &SnapshotPlan) -> Result<SnapshotId> {
         named_params! {
             ":series": intern_series(db, &plan.series.name())?,
             ":started_at": Millis(plan.started_at),
-            ":source_kind": plan.series.source.word(),
+            ":source_kind": plan.series.source.kind(),
             ":source": plan.source,
             ":selection_key": plan.selection_key(),
             ":panel": panel,
@@ -204,7 +204,7 @@ fn insert_snapshot(db: &Connection, plan: &SnapshotPlan) -> Result<SnapshotId> {
             ":seed": plan.seed.map(u64::cast_signed),
             ":options": Json(&plan.options),
             ":census_version": plan.census_version,
-            ":client_name": plan.series.client_name,
+            ":client_name": plan.series.client_name.as_str(),
             ":client_version": plan.client_version,
         },
     )

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::sql::{Json, Millis, Queries, optional_time, time};
 use super::{EndpointId, Result, SeriesId, SnapshotId, Store, StoreError};
-use crate::model::{EndpointUrl, Wire};
+use crate::model::{EndpointUrl, Operator, Wire};
 use crate::text::redact::PLACEHOLDER;
 
 /// An endpoint as it is shown: its URL is redacted, and is no other endpoint's.
@@ -16,7 +16,7 @@ pub struct Endpoint {
     pub id: EndpointId,
     pub url: String,
     pub name: Option<String>,
-    pub operator: String,
+    pub operator: Operator,
 }
 
 /// A run of crawls in one series that selected an endpoint under the same names.

@@ -56,7 +56,7 @@ impl Store {
         mut captures: Vec<Dated>,
     ) -> Result<Imported> {
         captures.sort_by_key(|dated| dated.observed_at);
-        let series = series.unwrap_or(SourceKind::Imports.word());
+        let series = series.unwrap_or(SourceKind::Imports.into());
         self.write(|db| {
             let mut import = Import {
                 db,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use rusqlite::Connection;
 
-use super::sql::Queries;
+use super::sql::{NoteId, Queries};
 use super::{EndpointId, EvidenceId, Result, StoreError};
 
 /// Beyond this many endpoints the rest are looked up each time, so that memory stays bounded.
@@ -12,7 +12,7 @@ const MAX_REMEMBERED: usize = 1 << 17;
 
 type Text = Option<Box<str>>;
 /// An observation's handshake and note.
-type Ids = (Option<EvidenceId>, Option<i64>);
+type Ids = (Option<EvidenceId>, Option<NoteId>);
 
 pub struct Labels {
     ids: Ids,

@@ -42,14 +42,14 @@ use error::Result;
 pub use error::StoreError;
 pub use finish::Tally;
 pub use import::{Dated, Imported};
-pub use plan::{Frame, Selection, SeriesKey, SnapshotPlan, SourceKind};
+pub use plan::{Frame, Selection, SeriesKey, SnapshotPlan, Source, SourceKind};
 pub use prune::{Pruned, Retention};
 pub use record::Record;
 pub use snapshot::Snapshot;
 pub use sql::{CatalogId, EndpointId, EvidenceId, OutcomeId, SeriesId, SnapshotId};
 pub use verdict::{DiffSummary, Reading, Step, Summaries};
 pub use visit::{Change, Visit};
-pub use window::{EndpointLabel, List, Roster};
+pub use window::{List, Roster};
 
 /// An open database.
 pub struct Store {

@@ -2,28 +2,29 @@
 
 use jiff::Timestamp;
 use serde_json::Value;
+use url::Url;
 
 use crate::json::Digest;
-use crate::model::words;
+use crate::model::{ClientName, words};
 use crate::text::redact;
 
-/// The client name that goes without saying in a series' name.
-const USUAL_CLIENT: &str = env!("CARGO_PKG_NAME");
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum SourceKind {
-    /// A registry, by its URL.
-    Registry(String),
-    Files,
-    Imports,
+words! {
+    /// Where a snapshot's endpoints came from.
+    pub enum SourceKind { Registry, Files, Imports }
 }
 
-impl SourceKind {
-    pub(super) fn word(&self) -> &'static str {
+/// Where a crawl's endpoints come from.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Source {
+    Registry(Url),
+    Files,
+}
+
+impl Source {
+    pub(super) fn kind(&self) -> SourceKind {
         match self {
-            Self::Registry(_) => "registry",
-            Self::Files => "files",
-            Self::Imports => "imports",
+            Self::Registry(_) => SourceKind::Registry,
+            Self::Files => SourceKind::Files,
         }
     }
 }
@@ -55,9 +56,9 @@ pub enum Selection {
 /// What snapshots must have in common to be compared with each other.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SeriesKey {
-    pub source: SourceKind,
+    pub source: Source,
     pub selection: Selection,
-    pub client_name: String,
+    pub client_name: ClientName,
     /// The user's name for the series, which then stands in for all the rest.
     pub name: Option<String>,
 }
@@ -70,11 +71,11 @@ impl SeriesKey {
     /// A series is found by its name, so this spelling is part of the stored format.
     fn default_name(&self) -> String {
         let source = match &self.source {
-            SourceKind::Registry(url) => {
-                let url = redact::url(url);
+            Source::Registry(url) => {
+                let url = redact::url(url.as_str());
                 url.strip_prefix("https://").unwrap_or(&url).trim_end_matches('/').to_owned()
             }
-            other => other.word().to_owned(),
+            Source::Files => SourceKind::Files.to_string(),
         };
         let within = |frame| match frame {
             Frame::Listed => source.clone(),
@@ -88,7 +89,7 @@ impl SeriesKey {
             Selection::Panel(panel) => format!("panel-{panel}"),
         };
         match self.client_name.as_str() {
-            USUAL_CLIENT => name,
+            ClientName::DEFAULT => name,
             client => format!("{name}+as-{client}"),
         }
     }
@@ -132,14 +133,11 @@ mod tests {
         let name = |source, selection, client: &str| {
             SeriesKey { source, selection, client_name: client.into(), name: None }.name()
         };
-        let registry = || SourceKind::Registry("https://registry.example/".into());
+        let registry = || Source::Registry("https://registry.example/".parse().unwrap());
         let sample = Selection::Sample { size: 500, seed: 7, frame: Frame::Readable };
         assert_eq!(name(registry(), Selection::All(Frame::Listed), "census"), "registry.example");
-        assert_eq!(
-            name(SourceKind::Files, sample, "app"),
-            "files+readable+sample-500-seed-7+as-app"
-        );
-        for source in [registry(), SourceKind::Files] {
+        assert_eq!(name(Source::Files, sample, "app"), "files+readable+sample-500-seed-7+as-app");
+        for source in [registry(), Source::Files] {
             assert_eq!(name(source, Selection::Panel("core".into()), "census"), "panel-core");
         }
     }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use rusqlite::Connection;
 
 use super::evidence::{intern_catalog, intern_challenge, intern_handshake};
-use super::sql::{Json, Millis, Queries};
+use super::sql::{Json, Millis, NoteId, Queries};
 use super::{EndpointId, EvidenceId, OutcomeId, Result, SnapshotId, Store, outcome};
 use crate::model::{Observation, Outcome, Reason, Transport};
 
@@ -106,13 +106,15 @@ fn milliseconds(duration: Duration) -> u32 {
     duration.as_millis().try_into().unwrap_or(u32::MAX)
 }
 
-fn intern_note(db: &Connection, seen: &Observation) -> Result<Option<i64>> {
+fn intern_note(db: &Connection, seen: &Observation) -> Result<Option<NoteId>> {
     let note = (seen.redirected_to.as_deref(), seen.detail.as_deref());
     if note == (None, None) {
         return Ok(None);
     }
     match db.value("SELECT id FROM note WHERE redirected_to IS ?1 AND detail IS ?2", note)? {
-        None => db.add("INSERT INTO note (redirected_to, detail) VALUES (?1, ?2)", note).map(Some),
+        None => db
+            .add("INSERT INTO note (redirected_to, detail) VALUES (?1, ?2)", note)
+            .map(|id| Some(NoteId(id))),
         known => Ok(known),
     }
 }

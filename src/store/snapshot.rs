@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::sql::{Json, Queries, optional_time, time};
-use super::{Frame, Result, SnapshotId, Store};
+use super::{Frame, Result, SnapshotId, SourceKind, Store};
 
 /// One snapshot, and how it was taken.
 #[derive(Debug, Clone, Serialize)]
@@ -16,8 +16,7 @@ pub struct Snapshot {
     pub series: String,
     pub started_at: Timestamp,
     pub finished_at: Option<Timestamp>,
-    /// `registry`, `files` or `imports`.
-    pub source_kind: String,
+    pub source_kind: SourceKind,
     pub source: String,
     pub panel: Option<String>,
     pub sample_size: Option<i64>,

@@ -8,7 +8,7 @@ use rusqlite::{Connection, OptionalExtension, Params, Row, ToSql};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Frame, Result};
+use super::{Frame, Result, SourceKind};
 use crate::json::Digest;
 use crate::model::{
     Auth, AuthKind, EndpointUrl, Operator, Platform, Protocol, Reason, Revision, Transport,
@@ -40,7 +40,7 @@ macro_rules! ids {
     )*};
 }
 
-ids!(SeriesId, SnapshotId, EndpointId, OutcomeId, CatalogId, EvidenceId);
+ids!(SeriesId, SnapshotId, EndpointId, OutcomeId, CatalogId, EvidenceId, NoteId);
 
 macro_rules! stored_as_words {
     ($($name:ty),*) => {$(
@@ -58,7 +58,9 @@ macro_rules! stored_as_words {
     )*};
 }
 
-stored_as_words!(Transport, Protocol, Auth, Reason, Wire, AuthKind, Platform, Verdict, Frame);
+stored_as_words!(
+    Transport, Protocol, Auth, Reason, Wire, AuthKind, Platform, Verdict, Frame, SourceKind
+);
 
 impl ToSql for Digest {
     fn to_sql(&self, place: Assign) -> rusqlite::Result<()> {

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::model::{Challenge, Contract, Handshake, Outcome, Verdict};
 
-/// An endpoint as it is shown: its URL is redacted, and is no other endpoint's.
+/// An [`Endpoint`](super::Endpoint) that borrows its texts.
 #[derive(Debug, Clone, Copy)]
 pub struct Shown<'a> {
     pub id: EndpointId,

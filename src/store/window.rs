@@ -3,9 +3,7 @@
 use std::collections::HashMap;
 
 use super::sql::{Queries, time};
-use super::{
-    EndpointId, EvidenceId, OutcomeId, Reading, Result, SnapshotId, Step, Store, StoreError,
-};
+use super::{EndpointId, EvidenceId, OutcomeId, Reading, Result, SnapshotId, Step, Store};
 use crate::model::Operator;
 
 /// One observation, without its evidence.
@@ -31,15 +29,6 @@ pub struct Roster {
     /// In order of id, each with its place among the operators.
     pub endpoints: Vec<(EndpointId, usize)>,
     pub operators: Vec<Operator>,
-}
-
-/// What people know an endpoint by.
-#[derive(Debug, Clone, serde::Serialize)]
-pub struct EndpointLabel {
-    /// Redacted.
-    pub url: String,
-    pub name: Option<String>,
-    pub operator: Operator,
 }
 
 impl Store {
@@ -137,13 +126,5 @@ impl Store {
     pub fn server_version(&self, list: &List) -> Result<Option<String>> {
         let sql = "SELECT server_version FROM handshake WHERE id = ?1";
         Ok(self.connection.value(sql, [list.handshake])?.flatten())
-    }
-
-    pub fn endpoint_label(&self, endpoint: EndpointId) -> Result<EndpointLabel> {
-        let sql = "SELECT url, name, operator FROM endpoints WHERE endpoint = ?1";
-        let label = self.connection.first(sql, [endpoint], |row| {
-            Ok(EndpointLabel { url: row.get(0)?, name: row.get(1)?, operator: row.get(2)? })
-        })?;
-        label.ok_or_else(|| StoreError::Damaged(format!("endpoint {endpoint} is missing")))
     }
 }

@@ -46,7 +46,7 @@ fn heading(timeline: &Timeline) -> String {
     let endpoint = &timeline.endpoint;
     let mut facts: Vec<(&str, String)> = Vec::new();
     facts.extend(endpoint.name.clone().map(|name| ("name", name)));
-    facts.push(("operator", endpoint.operator.clone()));
+    facts.push(("operator", endpoint.operator.to_string()));
     facts.extend(timeline.listings.iter().map(|run| ("listed", listed(run))));
     let observed = plural(timeline.observations, "time");
     facts.push(("observed", format!("{observed}, {} with a complete list", timeline.readable)));

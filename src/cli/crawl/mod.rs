@@ -13,8 +13,7 @@ use super::exit::{CommandResult, Failure, Finished, OrFailure};
 use super::output::{self, Format};
 use super::{Global, network};
 use crate::crawl::{self, CrawlError, Settings};
-use crate::mcp::ClientName;
-use crate::model::{Listing, OptOut};
+use crate::model::{ClientName, Listing, OptOut};
 use crate::store::{SeriesKey, SnapshotPlan, Store};
 use crate::{files, source};
 use summary::Summary;
@@ -84,9 +83,9 @@ pub fn run(args: &Args, global: &Global) -> CommandResult {
     let mut store = Store::open_writer(&global.db)?;
     let mut plan = SnapshotPlan {
         series: SeriesKey {
-            source: args.selection.source_kind(),
+            source: args.selection.source(),
             selection: args.selection.kind(),
-            client_name: args.client_name.clone(),
+            client_name: args.client_name.as_str().into(),
             name: args.series.clone(),
         },
         source: selector.source(),
@@ -119,7 +118,7 @@ pub fn run(args: &Args, global: &Global) -> CommandResult {
 
     let settings = Settings {
         dialer,
-        client: args.client_name.as_str().into(),
+        client: plan.series.client_name.clone(),
         clock,
         timeout: args.timeout,
         deadline: started + args.deadline,

@@ -13,7 +13,7 @@ use crate::cli::network;
 use crate::json::Digest;
 use crate::model::{EndpointUrl, Listing};
 use crate::source::{self, Listed};
-use crate::store::{Frame, Selection, SourceKind, Store, StoreError};
+use crate::store::{Frame, Selection, Source, Store, StoreError};
 use crate::text::redact;
 use crate::{files, sample};
 
@@ -112,12 +112,8 @@ impl Options {
         Ok(selector)
     }
 
-    pub fn source_kind(&self) -> SourceKind {
-        if self.from.is_some() {
-            SourceKind::Files
-        } else {
-            SourceKind::Registry(self.registry.to_string())
-        }
+    pub fn source(&self) -> Source {
+        if self.from.is_some() { Source::Files } else { Source::Registry(self.registry.clone()) }
     }
 
     pub fn kind(&self) -> Selection {

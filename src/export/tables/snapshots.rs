@@ -20,7 +20,7 @@ columns! {
     /// When it ended. Empty for an unfinished snapshot, which no other table has rows for.
     finished_at: Time = snapshot.finished_at,
     /// `registry`, `files` or `imports`.
-    source_kind: Text = snapshot.source_kind.as_str(),
+    source_kind: Text = snapshot.source_kind,
     /// The registry's URL, or the files' names.
     source: Text = snapshot.source.as_str(),
     /// The panel that was probed.

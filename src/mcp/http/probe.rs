@@ -6,8 +6,10 @@ use url::Url;
 
 use super::{Hints, HttpChannel, Opening, auth};
 use crate::mcp::message::Era;
-use crate::mcp::{ClientName, Failure, Greeting, Progress, Session};
-use crate::model::{Catalog, Challenge, Finding, Observation, Platform, Reason, States, Wire};
+use crate::mcp::{Failure, Greeting, Progress, Session};
+use crate::model::{
+    Catalog, Challenge, ClientName, Finding, Observation, Platform, Reason, States, Wire,
+};
 use crate::net::{Allowance, Blame, Visit};
 use crate::text::redact;
 

@@ -8,8 +8,8 @@ use jiff::Timestamp;
 use super::Launch;
 use super::channel::StdioChannel;
 use super::process::Process;
-use crate::mcp::{ClientName, Failure, Greeting, Progress, Session};
-use crate::model::{Catalog, Observation, Reason, States, Wire};
+use crate::mcp::{Failure, Greeting, Progress, Session};
+use crate::model::{Catalog, ClientName, Observation, Reason, States, Wire};
 
 /// A server that has been asked for its tools, and is still running.
 pub struct Probe {

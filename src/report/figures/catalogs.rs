@@ -11,7 +11,7 @@ use super::{Ranking, Result, Tally};
 use crate::capability::{self, Class};
 use crate::grade::{Letter, Rule};
 use crate::stats::{Percentile, Proportion};
-use crate::store::{CatalogId, EndpointLabel, List};
+use crate::store::{CatalogId, Endpoint, List};
 
 const FINDINGS: usize = 10;
 const LEADERS: usize = 10;
@@ -56,7 +56,7 @@ pub struct Mark {
 #[derive(Debug, Serialize)]
 pub struct Leader {
     #[serde(flatten)]
-    pub endpoint: EndpointLabel,
+    pub endpoint: Endpoint,
     #[serde(flatten)]
     pub mark: Mark,
     pub tools: u32,
@@ -65,7 +65,7 @@ pub struct Leader {
 #[derive(Debug, Serialize)]
 pub struct Mover {
     #[serde(flatten)]
-    pub endpoint: EndpointLabel,
+    pub endpoint: Endpoint,
     pub from: Mark,
     pub to: Mark,
 }
@@ -138,7 +138,7 @@ impl Grades {
         servers_by_rule: &Tally<Rule>,
     ) -> Result<Self> {
         let mark = |list: &List| marks.get(&list.reading.catalog).copied();
-        let label = |place| source.store.endpoint_label(source.endpoint(place));
+        let label = |place| source.store.endpoint(source.endpoint(place));
 
         let mut graded: Vec<(usize, &List, Mark)> = (last.rows.iter())
             .filter_map(|row| {

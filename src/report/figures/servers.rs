@@ -11,12 +11,12 @@ use super::dynamics::SilentBreaks;
 use super::night::Event;
 use crate::diff::{Change, Diff};
 use crate::model::Verdict;
-use crate::store::{EndpointLabel, SnapshotId, Step, Store};
+use crate::store::{Endpoint, SnapshotId, Step, Store};
 
 #[derive(Debug, Serialize)]
 pub struct ChangedServer {
     #[serde(flatten)]
-    pub endpoint: EndpointLabel,
+    pub endpoint: Endpoint,
     /// The snapshot that read the new list.
     pub snapshot: SnapshotId,
     pub observed_at: Timestamp,
@@ -101,7 +101,7 @@ fn load(store: &Store, events: &[&Event]) -> Result<Vec<ChangedServer>> {
     let server = |(event @ Event { endpoint, moved, .. }, diff): (&Event, Diff)| {
         let [old_version, new_version] = versions(store, event)?;
         Ok(ChangedServer {
-            endpoint: store.endpoint_label(*endpoint)?,
+            endpoint: store.endpoint(*endpoint)?,
             snapshot: moved.moment.snapshot,
             observed_at: moved.new.reading.observed_at,
             old_observed_at: moved.old.reading.observed_at,

@@ -26,8 +26,12 @@ pub fn headline(report: &Report) -> String {
     };
     let when = period(utc_day(from.started_at), utc_day(to.started_at));
     let Some(churn) = &report.churn else {
-        let readable = fraction(report.standing.funnel.readable);
-        return format!("{readable} endpoints gave their tool list {when}.");
+        let Proportion { count: readable, n } = report.standing.funnel.readable;
+        return format!(
+            "Of {}, {} gave a tool list {when}.",
+            plural(n, "endpoint"),
+            count(readable)
+        );
     };
     let changed = count(churn.rates.hash_changed.servers.count);
     let changed = format!("{changed} changed a tool name or an input schema");
