@@ -9,7 +9,7 @@ use rusqlite::Connection;
 use serde::de::DeserializeOwned;
 use zstd::bulk::{Compressor, Decompressor};
 
-use super::pipeline::Job;
+use super::derived::pipeline::Job;
 use super::sql::Queries;
 use super::{CatalogId, EvidenceId, Result, Store, StoreError};
 use crate::json::{Digest, scan};

@@ -4,52 +4,40 @@
 //! from it and carry the version of their rules; a reader that finds them missing or out of date
 //! works them out afresh.
 
-mod assessment;
-mod begin;
-mod comparison;
 mod derived;
-mod doctor;
 mod endpoint;
 mod error;
 mod evidence;
-mod finish;
-mod import;
-mod labels;
-mod lineage;
 mod open;
 mod outcome;
-mod pipeline;
 mod plan;
-mod prune;
-mod record;
+mod read;
 mod snapshot;
 mod sql;
 #[cfg(test)]
 mod tests;
-mod verdict;
-mod visit;
-mod window;
+mod write;
 
 use std::fs::File;
 
 use rusqlite::{Connection, TransactionBehavior};
 
-pub use assessment::GradeSummary;
-pub use begin::{Pending, Prior};
-pub use doctor::{Checkup, Rebuilt};
+pub use derived::assessment::GradeSummary;
+pub use derived::verdict::{DiffSummary, Reading, Step, Summaries};
 pub use endpoint::{Endpoint, ListedRun};
 use error::Result;
 pub use error::StoreError;
-pub use finish::Tally;
-pub use import::{Dated, Imported};
 pub use plan::{Frame, Selection, SeriesKey, SnapshotPlan, Source, SourceKind};
-pub use prune::{Pruned, Retention};
-pub use record::Record;
+pub use read::visit::{Change, Visit};
+pub use read::window::{List, Roster};
 pub use snapshot::Snapshot;
 pub use sql::{CatalogId, EndpointId, EvidenceId, OutcomeId, SeriesId, SnapshotId};
-pub use verdict::{DiffSummary, Reading, Step, Summaries};
-pub use visit::{Change, Visit};
-pub use window::{List, Roster};
+pub use write::begin::{Pending, Prior};
+pub use write::doctor::{Checkup, Rebuilt};
+pub use write::finish::Tally;
+pub use write::import::{Dated, Imported};
+pub use write::prune::{Pruned, Retention};
+pub use write::record::Record;
 
 /// An open database.
 pub struct Store {

@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::*;
 use crate::model::{AuthKind, Challenge, Handshake, Platform, Revision, Tool, Wire};
+use crate::store::write::prune;
 
 const BATCH: usize = 500;
 /// The share of endpoints that belong to one gateway, and that serve their lists unaltered.
@@ -188,7 +189,7 @@ fn take_night(store: &mut Store, world: &mut World, n: i64) -> [Duration; 2] {
     [recording, started.elapsed()]
 }
 
-/// `docs/database.md` tells how to run it.
+/// `scripts/bench history` runs it.
 #[test]
 #[ignore = "a benchmark: it takes minutes, in a release build"]
 fn build_history() {

@@ -5,6 +5,7 @@ use rusqlite::StatementStatus;
 
 use super::*;
 use crate::capture::Capture;
+use crate::store::derived::assessment;
 use crate::testing::seeded;
 
 const IN_VIEW: &str = "SELECT contract FROM observations ORDER BY observed_at";

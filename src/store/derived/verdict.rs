@@ -9,11 +9,12 @@ use rusqlite::{Connection, Row, ToSql};
 use strum::VariantArray;
 
 use super::comparison::{self, Ahead, Comparison};
-use super::evidence::{load_json, pack, unpack};
-use super::sql::{Queries, time};
-use super::{CatalogId, EvidenceId, Result, SnapshotId, Store, pipeline};
+use super::pipeline;
 use crate::diff::{Diff, RULES_VERSION, WitnessKind};
 use crate::model::{Environment, Verdict};
+use crate::store::evidence::{load_json, pack, unpack};
+use crate::store::sql::{Queries, time};
+use crate::store::{CatalogId, EvidenceId, Result, SnapshotId, Store};
 use crate::text::date::day_number;
 
 /// A catalog as one observation saw it.
@@ -32,13 +33,13 @@ pub struct Step {
 }
 
 /// The primary key of `verdict`.
-pub(super) type Key = [i64; 6];
+pub type Key = [i64; 6];
 
 const WHERE_KEY: &str = "WHERE (new_catalog_id, old_catalog_id, new_day, old_day,
                                 new_environment_id, old_environment_id) = (?, ?, ?, ?, ?, ?)";
 
 impl Step {
-    pub(super) fn key(&self) -> Key {
+    pub fn key(&self) -> Key {
         let Self { old, new } = self;
         let environment = |reading: &Reading| reading.environment.map_or(0, |id| id.0);
         let days = [new, old].map(|reading| day_number(reading.observed_at));
@@ -46,10 +47,10 @@ impl Step {
     }
 
     /// The columns of `change_key` that [`Self::from_row`] expects first.
-    pub(super) const COLUMNS: &str = "old_catalog_id, old_observed_at, nullif(old_environment_id, 0),
+    pub const COLUMNS: &str = "old_catalog_id, old_observed_at, nullif(old_environment_id, 0),
                                       new_catalog_id, new_observed_at, nullif(new_environment_id, 0)";
 
-    pub(super) fn from_row(row: &Row<'_>) -> rusqlite::Result<Self> {
+    pub fn from_row(row: &Row<'_>) -> rusqlite::Result<Self> {
         let reading = |at: usize| -> rusqlite::Result<Reading> {
             let (catalog, environment) = (row.get(at)?, row.get(at + 2)?);
             Ok(Reading { catalog, observed_at: time(row, at + 1)?, environment })
@@ -195,7 +196,7 @@ impl Store {
     }
 }
 
-pub(super) fn load_environment(db: &Connection, reading: &Reading) -> Result<Option<Environment>> {
+pub fn load_environment(db: &Connection, reading: &Reading) -> Result<Option<Environment>> {
     reading.environment.map(|id| load_json(db, id)).transpose()
 }
 

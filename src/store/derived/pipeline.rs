@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
-use super::Result;
+use crate::store::Result;
 
 /// Schemas nest, and so do the functions that walk them.
 const STACK_BYTES: usize = 16 << 20;

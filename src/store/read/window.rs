@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::sql::{Queries, time};
-use super::{EndpointId, EvidenceId, OutcomeId, Reading, Result, SnapshotId, Step, Store};
 use crate::model::Operator;
+use crate::store::sql::{Queries, time};
+use crate::store::{EndpointId, EvidenceId, OutcomeId, Reading, Result, SnapshotId, Step, Store};
 
 /// One observation, without its evidence.
 #[derive(Debug, Clone, Copy)]

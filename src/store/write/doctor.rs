@@ -3,11 +3,12 @@
 use rusqlite::Connection;
 use serde::Serialize;
 
-use super::evidence::{PackedCatalog, unpack};
-use super::snapshot::recount;
-use super::sql::Queries;
-use super::{CatalogId, EvidenceId, Result, Store, StoreError, derived, lineage};
 use crate::json::Digest;
+use crate::store::derived::lineage;
+use crate::store::evidence::{PackedCatalog, unpack};
+use crate::store::snapshot::recount;
+use crate::store::sql::Queries;
+use crate::store::{CatalogId, EvidenceId, Result, Store, StoreError, derived};
 
 /// What was checked, and what is wrong with it.
 #[derive(Debug, Default, Serialize)]

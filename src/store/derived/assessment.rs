@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use rusqlite::{Connection, Row};
 use serde::Serialize;
 
-use super::evidence::PackedCatalog;
-use super::sql::{Json, Queries};
-use super::{CatalogId, Result, Store, pipeline};
+use super::pipeline;
 use crate::capability;
 use crate::grade::{self, Category, Letter, Rule, Scorecard};
+use crate::store::evidence::PackedCatalog;
+use crate::store::sql::{Json, Queries};
+use crate::store::{CatalogId, Result, Store};
 
 /// The categories in the order of their columns.
 const CATEGORIES: [Category; 4] =
@@ -103,7 +104,7 @@ impl Store {
     }
 }
 
-pub(super) const STORED: &str = "
+pub const STORED: &str = "
     SELECT score, descriptions, naming, schema_design, token_cost, tokens, findings,
            tools, unclassified, contradicted, classes
     FROM grade g JOIN capability c USING (catalog_id)

@@ -1,8 +1,14 @@
 //! Keeps the stored verdicts, grades and capability classes complete and under today's rules.
 
+pub mod assessment;
+mod comparison;
+pub mod lineage;
+pub mod pipeline;
+pub mod verdict;
+
 use rusqlite::Connection;
 
-use super::{Result, SnapshotId, assessment, verdict};
+use super::{Result, SnapshotId};
 
 /// Derives whatever is missing or out of date.
 pub fn complete(db: &Connection) -> Result<()> {

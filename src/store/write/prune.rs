@@ -8,8 +8,9 @@ use rusqlite::Connection;
 use serde::Serialize;
 
 use super::begin::RESUMABLE_FOR;
-use super::sql::Queries;
-use super::{Result, Snapshot, SnapshotId, Store, derived, lineage};
+use crate::store::derived::lineage;
+use crate::store::sql::Queries;
+use crate::store::{Result, Snapshot, SnapshotId, Store, derived};
 use crate::text::date::utc_day;
 
 /// Which snapshots to drop. With nothing set, none.
@@ -136,7 +137,7 @@ fn remove_unobserved(db: &Connection, table: &str, columns: &[&str]) -> Result<u
 }
 
 /// The size of the file without its free pages.
-pub(super) fn used_bytes(db: &Connection) -> Result<u64> {
+pub fn used_bytes(db: &Connection) -> Result<u64> {
     db.count(
         "SELECT (page_count - freelist_count) * page_size
          FROM pragma_page_count, pragma_freelist_count, pragma_page_size",

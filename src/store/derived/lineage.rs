@@ -7,8 +7,8 @@ use std::collections::BTreeSet;
 
 use rusqlite::Connection;
 
-use super::sql::{Json, Queries};
-use super::{EndpointId, Result, SnapshotId};
+use crate::store::sql::{Json, Queries};
+use crate::store::{EndpointId, Result, SnapshotId};
 
 /// Whether these, in this order, are the last of the finished snapshots.
 pub fn are_newest(db: &Connection, snapshots: &[SnapshotId]) -> Result<bool> {

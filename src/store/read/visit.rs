@@ -5,15 +5,15 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::evidence::{load, load_json};
 use super::labels::LabelCache;
-use super::sql::{Queries, time};
-use super::{
+use crate::model::{Challenge, Contract, Handshake, Outcome, Verdict};
+use crate::store::evidence::{load, load_json};
+use crate::store::sql::{Queries, time};
+use crate::store::{
     CatalogId, EndpointId, EvidenceId, Reading, Result, Snapshot, SnapshotId, Step, Store,
 };
-use crate::model::{Challenge, Contract, Handshake, Outcome, Verdict};
 
-/// An [`Endpoint`](super::Endpoint) that borrows its texts.
+/// An [`Endpoint`](crate::store::Endpoint) that borrows its texts.
 #[derive(Debug, Clone, Copy)]
 pub struct Shown<'a> {
     pub id: EndpointId,

@@ -6,12 +6,11 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::record::Recorder;
-use super::snapshot::recount;
-use super::sql::{Millis, Queries, time};
-use super::{
-    EndpointId, Record, Result, SnapshotId, Store, StoreError, derived, endpoint, lineage,
-};
 use crate::model::{Auth, Contract, Observation, Protocol, Reason, States, Transport, Verdict};
+use crate::store::derived::lineage;
+use crate::store::snapshot::recount;
+use crate::store::sql::{Millis, Queries, time};
+use crate::store::{EndpointId, Record, Result, SnapshotId, Store, StoreError, derived, endpoint};
 
 /// A finished snapshot's endpoints by each of their states. What did not occur is left out.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]

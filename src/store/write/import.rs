@@ -12,17 +12,18 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::begin::intern_series;
-use super::evidence::{PackedCatalog, intern_environment};
 use super::record::Recorder;
-use super::snapshot::recount;
-use super::sql::{Millis, Queries, time};
-use super::{
-    CatalogId, EndpointId, Record, Result, SeriesId, SnapshotId, SourceKind, Store, derived,
-    endpoint, lineage,
-};
 use crate::capture::Capture;
 use crate::json::Digest;
 use crate::model::{Catalog, EndpointUrl, Handshake, Observation, Platform, States};
+use crate::store::derived::lineage;
+use crate::store::evidence::{PackedCatalog, intern_environment};
+use crate::store::snapshot::recount;
+use crate::store::sql::{Millis, Queries, time};
+use crate::store::{
+    CatalogId, EndpointId, Record, Result, SeriesId, SnapshotId, SourceKind, Store, derived,
+    endpoint,
+};
 use crate::text::date::{SECONDS_A_DAY, day_number};
 
 const MILLIS_A_DAY: i64 = 1000 * SECONDS_A_DAY;

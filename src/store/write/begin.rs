@@ -5,13 +5,13 @@ use std::collections::HashSet;
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, named_params};
 
-use super::sql::{Json, Millis, Queries, optional_time};
-use super::{
+use crate::json::Digest;
+use crate::model::{EndpointUrl, Listing, Platform, Reason, Revision, Transport, Wire};
+use crate::store::sql::{Json, Millis, Queries, optional_time};
+use crate::store::{
     EndpointId, Frame, OutcomeId, Result, Selection, SeriesId, SnapshotId, SnapshotPlan, Store,
     endpoint,
 };
-use crate::json::Digest;
-use crate::model::{EndpointUrl, Listing, Platform, Reason, Revision, Transport, Wire};
 
 /// An unfinished snapshot older than this would no longer be a picture of one night.
 pub(super) const RESUMABLE_FOR: SignedDuration = SignedDuration::from_hours(12);

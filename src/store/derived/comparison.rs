@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use rusqlite::Connection;
 
-use super::evidence::PackedPair;
 use super::pipeline::{self, Job, Pool};
 use super::verdict::{Key, load_environment};
-use super::{Reading, Result, Step};
 use crate::diff::{self, Diff, Side};
 use crate::model::Environment;
+use crate::store::evidence::PackedPair;
+use crate::store::{Reading, Result, Step};
 
 /// All that a comparison needs from the database.
 pub struct Comparison {

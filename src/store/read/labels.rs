@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use rusqlite::Connection;
 
-use super::sql::{NoteId, Queries};
-use super::{EndpointId, EvidenceId, Result, StoreError};
+use crate::store::sql::{NoteId, Queries};
+use crate::store::{EndpointId, EvidenceId, Result, StoreError};
 
 /// Beyond this many endpoints the rest are looked up each time, so that memory stays bounded.
 const MAX_REMEMBERED: usize = 1 << 17;

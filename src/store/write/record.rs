@@ -6,10 +6,10 @@ use std::time::Duration;
 use jiff::Timestamp;
 use rusqlite::Connection;
 
-use super::evidence::{intern_catalog, intern_challenge, intern_handshake};
-use super::sql::{Json, Millis, NoteId, Queries};
-use super::{EndpointId, EvidenceId, OutcomeId, Result, SnapshotId, Store, outcome};
 use crate::model::{Observation, Outcome, Reason, Transport};
+use crate::store::evidence::{intern_catalog, intern_challenge, intern_handshake};
+use crate::store::sql::{Json, Millis, NoteId, Queries};
+use crate::store::{EndpointId, EvidenceId, OutcomeId, Result, SnapshotId, Store, outcome};
 
 #[derive(Debug, Clone)]
 pub struct Record {

@@ -1,0 +1,8 @@
+//! What changes the history: a crawl from its beginning to its end, an import, a prune, a rebuild.
+
+pub mod begin;
+pub mod doctor;
+pub mod finish;
+pub mod import;
+pub mod prune;
+pub mod record;
