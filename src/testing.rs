@@ -1,8 +1,10 @@
 //! Helpers that unit tests share.
 
+use std::fmt::Display;
 use std::path::Path;
 
 use proptest::test_runner::{Config, RngSeed};
+use strum::{EnumMessage, VariantArray};
 
 /// Property tests run the same cases every time.
 pub fn seeded(cases: u32) -> Config {
@@ -32,4 +34,16 @@ pub fn assert_documented(page: &str, name: &str, generated: &str) {
     } else {
         assert_eq!(current, generated, "{page} is out of date; run the tests with UPDATE_DOCS=1");
     }
+}
+
+/// A Markdown table of an enum's words, each with its doc comment and a remark.
+pub fn table_of_words<T: VariantArray + EnumMessage + Display>(
+    heading: &str,
+    remark: fn(&T) -> &str,
+) -> String {
+    let rows = T::VARIANTS.iter().map(|word| {
+        let meaning = word.get_documentation().expect("every word has a meaning");
+        format!("| `{word}` | {}{} |\n", meaning.replace('\n', " "), remark(word))
+    });
+    format!("| {heading} | Meaning |\n|---|---|\n{}", rows.collect::<String>())
 }

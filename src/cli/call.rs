@@ -32,7 +32,7 @@ pub struct Args {
     /// Call the tool even if it is not plainly read-only
     #[arg(long)]
     allow_writes: bool,
-    /// The form of the output
+    /// How to print the result
     #[arg(long, default_value = "text")]
     format: Format,
     #[command(flatten)]

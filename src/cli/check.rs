@@ -19,7 +19,7 @@ pub struct Args {
     /// Repeat the smoke calls that the lock holds
     #[arg(long)]
     run_calls: bool,
-    /// The form of the output
+    /// How to print the changes
     #[arg(long, default_value = "text")]
     format: Format,
     /// Also write the result to this file, as Markdown

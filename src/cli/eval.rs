@@ -25,7 +25,7 @@ use crate::text::escape;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// The form of the results
+    /// How to print the results
     #[arg(long, default_value = "text")]
     format: Format,
     /// Compare, task by task, with an earlier run's --format json output

@@ -21,7 +21,7 @@ const FALLBACK_SOURCE: &str = "README.md";
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// The form of the scorecard
+    /// How to print the scorecard
     #[arg(long, default_value = "text")]
     format: Format,
     /// Exit with 1 when the score is lower, or there are no tools to score

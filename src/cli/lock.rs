@@ -22,7 +22,7 @@ pub struct Args {
     /// Take this server out of the lock, and probe nothing; may be repeated
     #[arg(long, value_name = "NAME", conflicts_with_all = ["url", "command", "only", "ignore", "calls"])]
     remove: Vec<String>,
-    /// The form of the output
+    /// How to print what was pinned
     #[arg(long, default_value = "text")]
     format: Format,
     #[command(flatten)]

@@ -16,7 +16,7 @@ pub struct Options {
     /// Log only warnings and errors, and show no progress
     #[arg(short, long, global = true, env = "CENSUS_QUIET", value_parser = clap::builder::FalseyValueParser::new())]
     quiet: bool,
-    /// The form of the logs on standard error
+    /// How to print the logs on standard error
     #[arg(
         long,
         global = true,

@@ -7,16 +7,9 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use super::placeholder::{CWD, DATE, HOME, HOST, UUID};
 use crate::model::Environment;
-
-const DATE: &str = "<date>";
-const UUID: &str = "<uuid>";
-const HOST: &str = "<host>";
-const CWD: &str = "<cwd>";
-const HOME: &str = "<home>";
-
-/// The placeholders that stand for a part of the recorded environment.
-pub const OF_ENVIRONMENT: [&str; 3] = [HOST, CWD, HOME];
+use crate::text::replace_where;
 
 /// Which occurrences of the recorded environment are masked.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -146,11 +139,11 @@ pub fn environment(text: &str, environment: &Environment, reach: Reach) -> Strin
 fn directory(text: &str, path: &str, placeholder: &str, reach: Reach) -> String {
     let trimmed = path.trim_end_matches(['/', '\\']);
     if trimmed.is_empty() {
-        return replace(text, path, placeholder, |before, after| {
+        return replace_where(text, path, placeholder, |before, after| {
             DIRECTORY_LABEL.is_match(tail(before)) && !continues(after) && !after.starts_with('/')
         });
     }
-    replace(text, trimmed, placeholder, |before, after| {
+    replace_where(text, trimmed, placeholder, |before, after| {
         let inside = |c: char| is_name_character(c) || matches!(c, '/' | '.' | '~' | '>');
         let starts = before.ends_with("file://") || !before.ends_with(inside);
         starts
@@ -163,7 +156,7 @@ fn host(text: &str, name: &str, reach: Reach) -> String {
     let distinctive = name.len() >= 6
         && name.contains(|c: char| c.is_alphabetic())
         && name.contains(|c: char| c.is_ascii_digit() || matches!(c, '-' | '.'));
-    replace(text, name, HOST, |before, after| {
+    replace_where(text, name, HOST, |before, after| {
         let starts = !before.ends_with(|c| is_name_character(c) || matches!(c, '.' | '<'));
         starts
             && !continues(after)
@@ -178,19 +171,6 @@ fn is_name_character(c: char) -> bool {
 /// Whether a name goes on into this text. A full stop at the end of a sentence is no part of it.
 fn continues(after: &str) -> bool {
     after.strip_prefix('.').unwrap_or(after).starts_with(is_name_character)
-}
-
-/// Replaces the occurrences that `wanted` picks by the text before and after them.
-fn replace(text: &str, needle: &str, with: &str, wanted: impl Fn(&str, &str) -> bool) -> String {
-    let mut out = String::with_capacity(text.len());
-    let mut copied = 0;
-    for (at, _) in text.match_indices(needle) {
-        if wanted(&text[..at], &text[at + needle.len()..]) {
-            out.extend([&text[copied..at], with]);
-            copied = at + needle.len();
-        }
-    }
-    out + &text[copied..]
 }
 
 /// The ways to read a text on a machine: as it is, and with the environment masked.

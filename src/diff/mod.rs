@@ -8,6 +8,7 @@ mod list;
 mod mask;
 mod normalise;
 mod pair;
+pub mod placeholder;
 mod rename;
 mod risk;
 mod rule;

@@ -6,6 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::mask::{self, Reach};
+use super::placeholder::OF_ENVIRONMENT;
 use super::{Pair, Side};
 use crate::model::{Catalog, Tool};
 
@@ -42,7 +43,7 @@ pub(super) fn has_masked_literals(schema: &Value) -> bool {
     rewrite(&mut schema.clone(), &mut |key, value| {
         if matches!(key, "enum" | "const") {
             each_string(value, &mut |text| {
-                found |= mask::OF_ENVIRONMENT.iter().any(|placeholder| text.contains(placeholder));
+                found |= OF_ENVIRONMENT.iter().any(|placeholder| text.contains(placeholder));
             });
         }
     });

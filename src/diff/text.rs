@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::{Change, Pair, Rule, Side, mask};
-use crate::schema::push_segment;
+use crate::json::push_segment;
 use crate::text::{escape, hidden};
 
 /// A name or a value, set off and cut to a length that fits a sentence.

@@ -6,8 +6,9 @@ use serde_json::Value;
 
 use super::contract::{self, Context, Direction};
 use super::{Change, Instance, Pair, Rule, Side, Witness, WitnessKind, risk, text};
+use crate::json::push_segment;
 use crate::model::{Tool, Verdict};
-use crate::schema::{self, Effort, push_segment};
+use crate::schema::{self, Effort};
 
 /// The members that have a comparison of their own.
 const KNOWN: [&str; 8] = [

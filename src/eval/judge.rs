@@ -178,7 +178,6 @@ fn holds(given: &Value, wanted: &Value) -> bool {
 #[cfg(test)]
 mod tests {
     use serde_json::json;
-    use strum::{EnumMessage, VariantArray};
 
     use super::*;
     use crate::model::Catalog;
@@ -267,14 +266,7 @@ mod tests {
 
     #[test]
     fn the_outcomes_are_documented() {
-        let row = |outcome: &Outcome| {
-            format!("| `{outcome}` | {} |\n", outcome.get_documentation().unwrap())
-        };
-        let rows: String = Outcome::VARIANTS.iter().map(row).collect();
-        testing::assert_documented(
-            "docs/eval.md",
-            "outcomes",
-            &format!("| Outcome | Meaning |\n|---|---|\n{rows}"),
-        );
+        let table = testing::table_of_words::<Outcome>("Outcome", |_| "");
+        testing::assert_documented("docs/eval.md", "outcomes", &table);
     }
 }

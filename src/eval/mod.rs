@@ -18,10 +18,10 @@ mod task;
 
 pub use api::{ApiKey, Client, Connection, Prompt};
 pub use cache::Cache;
-pub use compare::{Baseline, Comparison};
+pub use compare::Baseline;
 pub use generate::Recipe;
-pub use judge::Outcome;
+
 pub use plan::{Models, Origin, Plan};
-pub use results::{Confusion, Results, Trial};
+pub use results::Results;
 pub use session::{Answer, Cost, Session};
 pub use task::Tasks;

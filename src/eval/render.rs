@@ -2,7 +2,9 @@
 
 use std::fmt::{self, Formatter};
 
-use super::{Comparison, Confusion, Outcome, Results, Trial};
+use super::compare::Comparison;
+use super::judge::Outcome;
+use super::results::{Confusion, Results, Trial};
 use crate::render::BOLD;
 use crate::text::escape;
 

@@ -73,7 +73,7 @@ impl<'a> Ledger<'a> {
                 parameter: place.parameter.map(|(name, _)| quote(name)),
                 depth: place.parameter.map(|(_, depth)| depth),
                 message: message.to_string(),
-                fix: definition.fix.into(),
+                fix: definition.fix,
             });
         }
     }
@@ -121,7 +121,7 @@ impl<'a> Ledger<'a> {
                 severity: definition.severity,
                 count: self.accounts[&rule].count,
                 points: ((score::curve(left) - score::curve(demerits)) * 10.0).round() / 10.0,
-                fix: definition.fix.into(),
+                fix: definition.fix,
             }
         };
         rules.into_iter().map(fix).collect()

@@ -6,7 +6,8 @@ use std::collections::{HashMap, HashSet};
 use serde_json::{Value, json};
 
 use super::ledger::MAX_QUOTED;
-use crate::schema::{Dialect, Document, push_segment};
+use crate::json::push_segment;
+use crate::schema::{Dialect, Document, is_schema};
 use crate::text::escape::shorten;
 
 /// A definition's contents count at each use, as they would inline, up to this many uses. Beyond
@@ -252,10 +253,6 @@ impl<'a, V: FnMut(&Slot<'a>)> Walk<'a, V> {
         let path = format!("{ROOT_PATH}{}", shorten(&document.pointer(target), MAX_QUOTED));
         Some(Facet::new(document.node(target).value, path, facet.scope))
     }
-}
-
-pub fn is_schema(value: &Value) -> bool {
-    value.is_object() || value.is_boolean()
 }
 
 /// Roughly the work of looking at one facet, which a hostile schema can have repeated.

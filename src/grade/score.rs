@@ -1,6 +1,6 @@
 //! From demerits to a score, and from a score to a letter.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::rules::{Cap, Rule};
 
@@ -18,7 +18,6 @@ const HALF_SCORE: f64 = 1000.0;
     Ord,
     Hash,
     Serialize,
-    Deserialize,
     strum::Display,
     strum::EnumString,
     strum::IntoStaticStr,

@@ -1,14 +1,13 @@
-//! The result of grading, in the shape that is printed and stored.
+//! The result of grading, in the shape that is printed.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::tokens::Usage;
 use super::{Category, Letter, Rule, Severity};
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Scorecard {
     /// From 0 to 100.
     pub score: u8,
@@ -34,7 +33,7 @@ impl Scorecard {
 }
 
 /// All findings of one rule, taken together.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Fix {
     pub rule: Rule,
     pub category: Category,
@@ -43,10 +42,10 @@ pub struct Fix {
     pub count: usize,
     /// What the score gains when these alone are mended, to one decimal.
     pub points: f64,
-    pub fix: Cow<'static, str>,
+    pub fix: &'static str,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Finding {
     pub rule: Rule,
     pub severity: Severity,
@@ -55,11 +54,11 @@ pub struct Finding {
     /// A JSON Pointer to the place to edit, from the tool or else from the capture.
     pub path: String,
     /// The parameter as a caller reaches it, such as `filter.tags[].name`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub parameter: Option<String>,
     /// How many names that takes: 1 at the top level.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub depth: Option<usize>,
     pub message: String,
-    pub fix: Cow<'static, str>,
+    pub fix: &'static str,
 }

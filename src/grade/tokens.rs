@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 
 use super::ledger::MAX_QUOTED;
@@ -20,9 +20,9 @@ const MAX_REMEMBERED_RUN: usize = 32;
 const MAX_REMEMBERED_RUNS: usize = 14_000;
 
 /// What a catalog takes of a model's context.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Usage {
-    pub tokenizer: String,
+    pub tokenizer: &'static str,
     /// The tools and the instructions together.
     pub total: usize,
     pub instructions: usize,
@@ -30,7 +30,7 @@ pub struct Usage {
     pub tools: Vec<ToolUsage>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct ToolUsage {
     pub name: String,
     pub tokens: usize,
@@ -47,7 +47,7 @@ impl Usage {
         let tools: Vec<ToolUsage> = catalog.tools.iter().map(usage).collect();
         let instructions = catalog.instructions.as_deref().map_or(0, count);
         let total = instructions + tools.iter().map(|tool| tool.tokens).sum::<usize>();
-        Self { tokenizer: TOKENIZER.into(), total, instructions, tools }
+        Self { tokenizer: TOKENIZER, total, instructions, tools }
     }
 }
 

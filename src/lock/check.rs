@@ -8,16 +8,16 @@ use super::drift::{self, Drift, Rule};
 use super::survey::{Seen, unset_note};
 use super::{Contract, Entry, Job, Lock, Problem, Sight};
 use crate::capability;
-use crate::diff::{self, Change, EnvironmentChange, Side};
+use crate::diff::{self, Change, EnvironmentChange, Side, placeholder};
 use crate::model::{Verdict, words};
 use crate::probe::call;
 
 /// The placeholders that are explained to the reader, and what each stands for.
 const MASKS: [(&str, &str); 4] = [
-    ("<cwd>", "the working directory"),
-    ("<workspace>", "the project's directory"),
-    ("<home>", "the home directory"),
-    ("<host>", "the host name or container id"),
+    (placeholder::CWD, "the working directory"),
+    (placeholder::WORKSPACE, "the project's directory"),
+    (placeholder::HOME, "the home directory"),
+    (placeholder::HOST, "the host name or container id"),
 ];
 
 words! {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::layout;
 use super::portable::replace_path;
 use crate::capture::Capture;
-use crate::diff;
+use crate::diff::{self, placeholder};
 use crate::json::map_strings;
 use crate::model::{Catalog, Tool};
 use crate::probe::server_label;
@@ -113,9 +113,9 @@ fn directories<'a>(capture: &'a Capture, workspace: &'a Path) -> Vec<(&'a str, &
         return Vec::new();
     };
     let all = [
-        (environment.cwd.as_deref(), "<cwd>"),
-        (workspace.to_str(), "<workspace>"),
-        (environment.home.as_deref(), "<home>"),
+        (environment.cwd.as_deref(), placeholder::CWD),
+        (workspace.to_str(), placeholder::WORKSPACE),
+        (environment.home.as_deref(), placeholder::HOME),
     ];
     let mut directories: Vec<_> = all
         .into_iter()

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use crate::config::{HOME, WORKSPACE};
+use crate::text::replace_where;
 
 /// The directories that differ from one machine to the next.
 #[derive(Clone, Copy)]
@@ -41,18 +42,11 @@ impl Places<'_> {
 /// Replaces a directory wherever it starts a path.
 pub fn replace_path(text: &str, path: &str, name: &str) -> String {
     let is_name = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-');
-    let mut out = String::new();
-    let mut copied = 0;
-    for (at, _) in text.match_indices(path) {
+    replace_where(text, path, name, |before, after| {
+        let is_inner = before.ends_with(|c| is_name(c) || matches!(c, '.' | '}'));
         // A full stop that ends a sentence is no part of a name.
-        let after = text[at + path.len()..].trim_start_matches('.');
-        let is_inner = text[..at].ends_with(|c| is_name(c) || matches!(c, '.' | '}'));
-        if !is_inner && !after.starts_with(is_name) {
-            out.extend([&text[copied..at], name]);
-            copied = at + path.len();
-        }
-    }
-    out + &text[copied..]
+        !is_inner && !after.trim_start_matches('.').starts_with(is_name)
+    })
 }
 
 /// Hides the home directory of whoever wrote a configuration, who may be somebody else.

@@ -5,16 +5,10 @@ use std::fmt::Display;
 use strum::{EnumMessage, VariantArray};
 
 use super::{Auth, AuthKind, Finding, Protocol, Reason, Transport};
-use crate::testing::assert_documented;
+use crate::testing::{assert_documented, table_of_words};
 
 fn assert_listed<T: VariantArray + EnumMessage + Display>(name: &str, remark: fn(&T) -> &str) {
-    let rows = T::VARIANTS.iter().map(|word| {
-        let meaning =
-            word.get_documentation().expect("every word has a meaning").replace('\n', " ");
-        format!("| `{word}` | {meaning}{} |\n", remark(word))
-    });
-    let table = format!("| Word | Meaning |\n|---|---|\n{}", rows.collect::<String>());
-    assert_documented("docs/states.md", name, &table);
+    assert_documented("docs/states.md", name, &table_of_words("Word", remark));
 }
 
 #[test]

@@ -218,16 +218,12 @@ impl fmt::Display for Report {
 
 #[cfg(test)]
 mod tests {
-
-    use strum::{EnumMessage, VariantArray};
-
     use super::*;
+    use crate::testing;
 
     #[test]
     fn the_outcomes_are_documented() {
-        let row = |it: &Outcome| format!("| `{it}` | {} |\n", it.get_documentation().unwrap());
-        let rows: String = Outcome::VARIANTS.iter().map(row).collect();
-        let table = format!("| Outcome | Meaning |\n|---|---|\n{rows}");
-        crate::testing::assert_documented("docs/probing.md", "outcomes", &table);
+        let table = testing::table_of_words::<Outcome>("Outcome", |_| "");
+        testing::assert_documented("docs/probing.md", "outcomes", &table);
     }
 }

@@ -62,7 +62,7 @@ impl Dialect {
 
     pub fn read(self, keyword: &str, value: &Value) -> Reading {
         use Holds::{Data, NamedSchemas, Schemas};
-        let is_schema = value.is_object() || value.is_boolean();
+        let is_schema = is_schema(value);
         let is_list = value.as_array().is_some_and(|items| !items.is_empty());
         let is_count = value.as_f64().is_some_and(|n| n >= 0.0 && n.fract() == 0.0);
         let (holds, readable) = match keyword {
@@ -125,13 +125,12 @@ pub fn unwrapped(schema: &Value) -> Cow<'_, Value> {
     let is_wrapper = outer.get("type").is_none() && outer.get("properties").is_none();
     match outer.get("jsonSchema").filter(|inner| is_wrapper && inner.is_object()) {
         Some(inner) => Cow::Owned(inner.clone()),
-        None if schema.is_object() || schema.is_boolean() => Cow::Borrowed(schema),
+        None if is_schema(schema) => Cow::Borrowed(schema),
         None => Cow::Owned(parsed.filter(Value::is_object).unwrap_or_else(|| Map::new().into())),
     }
 }
 
-/// Adds a key to a JSON pointer.
-pub fn push_segment(pointer: &mut String, key: &str) {
-    pointer.push('/');
-    pointer.push_str(&key.replace('~', "~0").replace('/', "~1"));
+/// Whether a value has the form of a schema.
+pub fn is_schema(value: &Value) -> bool {
+    value.is_object() || value.is_boolean()
 }

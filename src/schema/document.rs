@@ -7,7 +7,8 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use url::Url;
 
-use super::dialect::{Dialect, Holds, Reading, push_segment};
+use super::dialect::{Dialect, Holds, Reading, is_schema};
+use crate::json::push_segment;
 use crate::text::escape;
 
 /// What relative ids are resolved against. It is never requested.
@@ -165,8 +166,8 @@ impl<'a> Document<'a> {
                     .collect(),
                 (Reading::Constraint(Holds::Schemas), schema) => vec![(None, schema)],
                 (Reading::Constraint(Holds::NamedSchemas), Value::Object(named)) => {
-                    let is_schema = |it: &Value| keyword != "dependencies" || !it.is_array();
-                    let named = named.iter().filter(|(_, it)| is_schema(it));
+                    let is_subschema = |it: &Value| keyword != "dependencies" || !it.is_array();
+                    let named = named.iter().filter(|(_, it)| is_subschema(it));
                     named.map(|(name, it)| (Some(name.into()), it)).collect()
                 }
                 _ => continue,
@@ -223,8 +224,7 @@ impl<'a> Document<'a> {
         }
         let pointer = percent_decode_str(fragment).decode_utf8().ok()?;
         let target = self.node(resource).value.pointer(&pointer)?;
-        let is_schema = target.is_object() || target.is_boolean();
-        is_schema.then(|| self.add(target, Some(resource), "", Some(pointer)))
+        is_schema(target).then(|| self.add(target, Some(resource), "", Some(pointer)))
     }
 
     /// The nodes that apply to some value, each after those that it uses, but for recursion.

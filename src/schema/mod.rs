@@ -23,7 +23,7 @@ mod view;
 use serde_json::Value;
 
 pub use decimal::canonical;
-pub use dialect::{Dialect, Reading, push_segment, unwrapped};
+pub use dialect::{Dialect, Reading, is_schema, unwrapped};
 pub use document::{Document, NodeId};
 pub use effort::{Effort, Undecided};
 pub use kind::{Kind, Kinds};

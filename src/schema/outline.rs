@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::dialect::Reading;
+use super::is_schema;
 use super::term::Terms;
 use super::{Effort, Id, Kinds, NodeId, Schema, Undecided};
 
@@ -127,8 +128,7 @@ impl<'a> Schema<'a> {
     /// A node's notes. Empty ones, which serialisers write for what is absent, are left out.
     pub fn notes(&self, node: NodeId) -> impl Iterator<Item = Note<'a>> + use<'a> {
         let value = self.document.node(node).value;
-        let is_schema = value.is_object() || value.is_boolean();
-        let itself = (!is_schema).then_some(("", value, Reading::Unreadable));
+        let itself = (!is_schema(value)).then_some(("", value, Reading::Unreadable));
         self.document.keywords(node).chain(itself).filter_map(move |(keyword, value, reading)| {
             let unreadable = reading == Reading::Unreadable;
             let is_empty =

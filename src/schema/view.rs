@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::shape::{Purpose, Shape};
 use super::term::{Name, Role};
 use super::{Id, Kind, Kinds, Solver, Term, Undecided};
+use crate::json::push_segment;
 
 /// A nested object that names no properties takes any. The root then takes none.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -272,7 +273,7 @@ impl Solver {
             let atoms = self.applying(schema, value)?;
             let at = |key: &str| {
                 let mut pointer = pointer.clone();
-                super::push_segment(&mut pointer, key);
+                push_segment(&mut pointer, key);
                 pointer
             };
             for (n, item) in value.as_array().into_iter().flatten().enumerate() {

@@ -4,6 +4,8 @@ pub mod date;
 pub mod escape;
 pub mod hidden;
 pub mod redact;
+mod replace;
 pub mod words;
 
+pub use replace::replace_where;
 pub use words::words;

@@ -29,7 +29,7 @@ pub struct Args {
     /// The client name to give to servers
     #[arg(long, env = "CENSUS_CLIENT_NAME", value_name = "NAME", default_value = ClientName::DEFAULT)]
     client_name: String,
-    /// The form of the summary
+    /// How to print the summary
     #[arg(long, default_value = "text")]
     format: Format,
     #[command(flatten)]

@@ -3,6 +3,7 @@
 //! The [`Judge`] decides whether the contract broke. The [`Walk`] then goes through both schemas
 //! side by side to say where and how, and asks the judge for a witness of each break that it names.
 
+mod formats;
 mod gaps;
 mod judge;
 mod members;

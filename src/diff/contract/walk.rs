@@ -5,10 +5,9 @@ use std::collections::{HashMap, HashSet};
 use super::judge::Judge;
 use super::{Context, Direction};
 use crate::diff::{Change, Pair, Rule, Version, text};
+use crate::json::push_segment;
 use crate::model::Verdict;
-use crate::schema::{
-    Document, Effort, Id, Kind, Level, NodeId, Term, Undecided, Variant, push_segment,
-};
+use crate::schema::{Document, Effort, Id, Kind, Level, NodeId, Term, Undecided, Variant};
 
 /// A place in a value, with the subschemas that describe it in each version.
 #[derive(Clone)]

@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use crate::grade::Rule;
 use crate::grade::ledger::{Ledger, MAX_QUOTED, Place};
-use crate::grade::parameters::{Facet, Slot, is_schema};
+use crate::grade::parameters::{Facet, Slot};
+use crate::schema::is_schema;
 use crate::schema::{Dialect, Reading};
 use crate::text::escape::shorten;
 

@@ -8,8 +8,8 @@ use serde_json::Value;
 use crate::grade::Rule;
 use crate::grade::language::orders::Folded;
 use crate::grade::ledger::{Ledger, MAX_QUOTED, Place};
+use crate::json::push_segment;
 use crate::model::Catalog;
-use crate::schema::push_segment;
 use crate::text::escape::shorten;
 use crate::text::hidden;
 

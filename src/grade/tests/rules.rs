@@ -131,12 +131,6 @@ fn the_most_rewarding_fix_comes_first_and_keeps_its_promise() {
 }
 
 #[test]
-fn a_scorecard_survives_storage() {
-    let card = card(Rule::VARIANTS.iter().flat_map(|&rule| example(rule)));
-    assert_eq!(serde_json::from_str::<Scorecard>(&json!(card).to_string()).unwrap(), card);
-}
-
-#[test]
 fn the_rules_are_documented() {
     let mut table = String::from(
         "| Rule | Category | Severity | Demerits | Cap | Finds |\n|---|---|---|--:|---|---|\n",

@@ -1,0 +1,7 @@
+//! JSON Pointers (RFC 6901).
+
+/// Adds a key to a pointer.
+pub fn push_segment(pointer: &mut String, key: &str) {
+    pointer.push('/');
+    pointer.push_str(&key.replace('~', "~0").replace('/', "~1"));
+}
