@@ -86,7 +86,7 @@ fn dates_and_series_pick_snapshots() {
     let refused = |filter: &[&str]| sandbox.run([&["snapshots"], filter].concat()).exits(2);
     refused(&["--since", "01/02/2026"]).complains("write 2026-01-02 or 2026-02-01");
     refused(&["--since", "2026-08-01", "--until", "2026-07-01"]).complains("swap them");
-    refused(&["--series", "nightly"]).complains("the database has: imports");
+    refused(&["--series", "nightly"]).complains("choose among imports");
 }
 
 #[test]
