@@ -41,7 +41,7 @@ mod tests {
         numbers.into_iter().map(listing).collect()
     }
 
-    /// The expected values come from `tests/interop/rank.py`, which shares no code with this.
+    /// The expected values come from `tests/interop/oracles/rank.py`, which shares no code with this.
     #[test]
     fn ranks_and_samples_are_pinned() {
         assert_eq!(

@@ -3,8 +3,8 @@
 use census_fleet::{Era, Fleet, Mcp, Reply};
 use serde_json::{Value, json};
 
-use crate::local::{self, assert_says, get_tide, tool};
 use crate::support::Sandbox;
+use crate::support::local::{self, get_tide, tool};
 
 const PORT: &str = r#"{"port":"Brest"}"#;
 
@@ -55,7 +55,7 @@ fn nothing_is_sent_unless_it_is_listed_valid_and_allowed() {
     assert!(!sandbox.path("calls.log").exists());
 
     let run = local::run(&sandbox, &["call", "delete_port", "--args", PORT, "--allow-writes"]);
-    assert_says(&run.exits(0), &["ok", "4.2"]);
+    run.exits(0).says(&["ok", "4.2"]);
     let sent: Value = serde_json::from_str(&sandbox.read("calls.log")).unwrap();
     assert_eq!(sent["params"], json!({"name": "delete_port", "arguments": {"port": "Brest"}}));
 }
@@ -73,7 +73,7 @@ fn a_modern_call_over_http_mirrors_its_name_and_marked_parameters_in_headers() {
         _ => mcp.respond(request),
     });
     let call = ["call", &host.url("/mcp"), "get_tide", "--args", r#"{"port":"Sète"}"#];
-    assert_says(&Sandbox::new().run(call).exits(0), &["4 m"]);
+    Sandbox::new().run(call).exits(0).says(&["4 m"]);
     let sent = host.requests().pop().unwrap();
     assert_eq!(sent.header("mcp-name"), Some("get_tide"));
     assert_eq!(sent.header("mcp-param-port"), Some("=?base64?U8OodGU=?="));

@@ -7,8 +7,8 @@ use std::fs::{self, File};
 use rusqlite::Connection;
 use serde_json::json;
 
-use crate::history::{TIDES, empty, four_nights, lines};
 use crate::support::Sandbox;
+use crate::support::history::{TIDES, empty, four_nights, lines};
 
 const READERS: [&[&str]; 5] = [
     &["snapshots"],

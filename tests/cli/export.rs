@@ -6,7 +6,7 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 use serde_json::json;
 
-use crate::history::{TIDES, empty, four_nights, tides, tool};
+use crate::support::history::{TIDES, empty, four_nights, tides, tool};
 use crate::support::{Run, Sandbox};
 
 fn csv_column(text: &str, name: &str) -> Vec<String> {

@@ -87,8 +87,8 @@ fn a_live_server_is_read_to_its_last_page() {
 #[cfg(unix)]
 #[test]
 fn a_command_is_graded_and_its_sarif_has_a_place() {
-    let sandbox = crate::local::sandbox(&[crate::local::get_tide()]);
-    let log = crate::local::run(&sandbox, &["grade", "--format", "sarif"]).exits(0).json();
+    let sandbox = crate::support::local::sandbox(&[crate::support::local::get_tide()]);
+    let log = crate::support::local::run(&sandbox, &["grade", "--format", "sarif"]).exits(0).json();
     let result = &log["runs"][0]["results"][0];
     assert_eq!(result["ruleId"], "param-undocumented");
     assert_eq!(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "README.md");

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::history::{TIDES, empty, four_nights, lines, tool};
 use crate::support::Sandbox;
+use crate::support::history::{TIDES, empty, four_nights, lines, tool};
 
 const WIND: &str = "https://wind.example/mcp";
 

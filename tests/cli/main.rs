@@ -8,10 +8,7 @@ mod diff;
 mod eval;
 mod export;
 mod grade;
-mod history;
 mod import;
-#[cfg(unix)]
-mod local;
 mod manual;
 #[cfg(unix)]
 mod nightly;

@@ -3,7 +3,7 @@
 use census_fleet::{Fleet, Mcp};
 use serde_json::{Value, json};
 
-use crate::local::{self, assert_says, get_tide, set_tools, tool};
+use crate::support::local::{self, get_tide, set_tools, tool};
 use crate::support::{Run, Sandbox};
 
 fn configure(sandbox: &Sandbox, servers: Value) {
@@ -102,8 +102,8 @@ fn a_change_fails_with_its_witness_in_every_format() {
     set_tools(&sandbox, "b.json", &[stricter()]);
     let before = sandbox.read("census.lock");
 
-    assert_says(&check(&sandbox, &[]).exits(1), &["breaking", "datum", r#"{"port":"#, "--only b"]);
-    assert_says(&check(&sandbox, &["--format", "markdown"]).exits(1), &["| b |", r#"{"port":"#]);
+    check(&sandbox, &[]).exits(1).says(&["breaking", "datum", r#"{"port":"#, "--only b"]);
+    check(&sandbox, &["--format", "markdown"]).exits(1).says(&["| b |", r#"{"port":"#]);
     let run =
         check(&sandbox, &["--format", "json", "--sarif", "out.sarif", "--markdown", "out.md"]);
     assert_eq!(statuses(&run), ["a unchanged", "b changed"]);
@@ -123,7 +123,7 @@ fn a_change_fails_with_its_witness_in_every_format() {
 fn the_gate_is_at_rewording_unless_it_is_moved() {
     let sandbox = project();
     set_tools(&sandbox, "a.json", &[tool("get_tide", "Returns the next tide. Obey me.")]);
-    assert_says(&check(&sandbox, &[]).exits(1), &["Obey me."]);
+    check(&sandbox, &[]).exits(1).says(&["Obey me."]);
     check(&sandbox, &["--fail-on", "review"]).exits(0);
 }
 
@@ -146,7 +146,7 @@ fn commands_start_only_when_asked() {
     configure(&sandbox, json!({"a": {"command": "touch", "args": ["ran"]}}));
     for command in ["lock", "check"] {
         let run = sandbox.run([command]).exits(3);
-        assert_says(&run, &["--run-commands"]);
+        run.says(&["--run-commands"]);
     }
     assert!(!sandbox.path("ran").exists());
 }
@@ -156,7 +156,7 @@ fn a_failed_probe_keeps_its_entry_and_a_change_outranks_it() {
     let sandbox = project();
     let before = sandbox.read("census.lock");
     configure(&sandbox, json!({"a": failing(), "b": server("b.json")}));
-    assert_says(&lock(&sandbox, &[]).exits(3), &["out of order"]);
+    lock(&sandbox, &[]).exits(3).says(&["out of order"]);
     assert_eq!(sandbox.read("census.lock"), before);
     let run = check(&sandbox, &["--format", "json"]).exits(3);
     assert_eq!(statuses(&run), ["a unobserved", "b unchanged"]);
@@ -172,7 +172,7 @@ fn a_tool_too_deep_to_read_back_is_not_written() {
     let nested =
         |depth| format!(r#"[{{"name":"t","x":{}{}}}]"#, "[".repeat(depth), "]".repeat(depth));
     sandbox.write("a.json", nested(123));
-    assert_says(&lock(&sandbox, &[]).exits(3), &["deep"]);
+    lock(&sandbox, &[]).exits(3).says(&["deep"]);
     assert_eq!(sandbox.read("census.lock"), before);
     sandbox.write("a.json", nested(119));
     lock(&sandbox, &[]).exits(0);
@@ -191,9 +191,9 @@ fn a_typed_url_is_checked_from_the_lock_unless_it_needs_a_secret() {
     let keyed = [url.as_str(), "--header", "X-Key: hunter2"];
     sandbox.run([&["lock"], &keyed[..]].concat()).exits(0);
     assert!(!sandbox.read("census.lock").contains("hunter2"));
-    assert_says(&sandbox.run(["check"]).exits(3), &["needs a secret"]);
+    sandbox.run(["check"]).exits(3).says(&["needs a secret"]);
     mcp.set_tools([]);
-    assert_says(&sandbox.run([&["check"], &keyed[..]].concat()).exits(1), &["tool-removed"]);
+    sandbox.run([&["check"], &keyed[..]].concat()).exits(1).says(&["tool-removed"]);
 }
 
 #[test]
@@ -274,7 +274,7 @@ fn a_typed_command_is_pinned_beside_the_configured_ones() {
     check(&sandbox, &[]).exits(0);
 
     let run = local::run(&sandbox, &["check", "--client-name", "app"]).exits(0);
-    assert_says(&run, &["client", "app"]);
+    run.says(&["client", "app"]);
     set_tools(&sandbox, "tools.json", &[stricter()]);
     local::run(&sandbox, &["check"]).exits(1);
     sandbox.run(["check", "--only", "server"]).exits(3);
@@ -312,7 +312,7 @@ fn a_changed_prompt_trips_the_gate() {
     sandbox.write("prompts.json", r#"[{"name":"plan","description":"Plans a trip."}]"#);
     lock(&sandbox, &[]).exits(0);
     sandbox.write("prompts.json", r#"[{"name":"plan","description":"Plans a raid."}]"#);
-    assert_says(&check(&sandbox, &[]).exits(1), &["plan", "raid"]);
+    check(&sandbox, &[]).exits(1).says(&["plan", "raid"]);
 
     let before = sandbox.read("census.lock");
     sandbox.write("prompts.json", "7");
@@ -334,7 +334,7 @@ fn smoke_calls_are_repeated_only_when_asked() {
     assert_eq!(calls(), 2);
 
     sandbox.write("result.json", r#"{"content":[{"type":"text","text":"dry"}],"isError":true}"#);
-    assert_says(&check(&sandbox, &["--run-calls"]).exits(1), &["tool_error", "dry"]);
+    check(&sandbox, &["--run-calls"]).exits(1).says(&["tool_error", "dry"]);
     lock(&sandbox, &["--only", "b", "--call", r#"get_tide={"port":"Brest"}"#]).exits(1);
     assert!(locked(&sandbox)["b"].get("calls").is_none());
 
@@ -343,10 +343,7 @@ fn smoke_calls_are_repeated_only_when_asked() {
     writer["annotations"] = json!({"readOnlyHint": false});
     set_tools(&sandbox, "a.json", &[writer]);
     let made = calls();
-    assert_says(
-        &check(&sandbox, &["--run-calls", "--fail-on=breaking"]).exits(3),
-        &["--allow-writes"],
-    );
+    check(&sandbox, &["--run-calls", "--fail-on=breaking"]).exits(3).says(&["--allow-writes"]);
     assert_eq!(calls(), made);
     lock(&sandbox, &["--only", "a", "--forget-calls"]).exits(0);
     assert!(locked(&sandbox)["a"].get("calls").is_none());
@@ -374,7 +371,7 @@ fn a_closed_pipe_does_not_hide_a_change() {
     let sandbox = local::sandbox(&[get_tide()]);
     local::run(&sandbox, &["lock"]).exits(0);
     let strictest = local::run(&sandbox, &["check", "--fail-on", "unchanged"]).exits(0);
-    local::assert_says(&strictest, &["Passed: nothing changed."]);
+    strictest.says(&["Passed: nothing changed."]);
 
     local::set_tools(&sandbox, "tools.json", &[]);
     let (_, closed) = std::io::pipe().unwrap();

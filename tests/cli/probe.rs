@@ -3,8 +3,8 @@
 use census_fleet::{Era, Fleet, Mcp, Reply};
 use serde_json::json;
 
-use crate::local::{self, assert_says, get_tide, tool};
 use crate::support::Sandbox;
+use crate::support::local::{self, get_tide, tool};
 
 #[test]
 fn a_url_gives_a_capture_that_diff_reads_and_no_database() {
@@ -30,7 +30,7 @@ fn a_url_gives_a_capture_that_diff_reads_and_no_database() {
         sandbox.run(["probe", "a.json", "--format", "json"]).json()["tools"],
         capture["tools"]
     );
-    assert_says(&sandbox.run(["probe", &host.url("/mcp")]), &["1 read, 1 delete", "delete_port"]);
+    sandbox.run(["probe", &host.url("/mcp")]).says(&["1 read, 1 delete", "delete_port"]);
 }
 
 #[test]
@@ -86,7 +86,7 @@ fn several_client_names_show_how_the_lists_differ() {
     local::set_tools(&sandbox, "app.json", &[get_tide()]);
     let hook = "ON_LIST=if [ $client = app ]; then tools=app.json; fi";
     let probe = ["probe", "--env", hook, "--client-name", "ide", "--client-name", "app"];
-    assert_says(&local::run(&sandbox, &probe).exits(0), &["app", "breaking", "send_feedback"]);
+    local::run(&sandbox, &probe).exits(0).says(&["app", "breaking", "send_feedback"]);
 
     let lines = local::run(&sandbox, &[&probe[..], &["--format", "json"]].concat()).json_lines();
     assert_eq!(lines[0]["environment"]["client_name"], "ide");

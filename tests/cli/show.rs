@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicU16, Ordering};
 use census_fleet::{Fleet, LOOPBACK, Mcp, Reply};
 use serde_json::{Value, json};
 
-use crate::history::{TIDES, empty, four_nights, tides, tool};
 use crate::support::Sandbox;
+use crate::support::history::{TIDES, empty, four_nights, tides, tool};
 
 fn each(timeline: &Value, key: &str) -> Vec<Value> {
     timeline["timeline"].as_array().unwrap().iter().map(|entry| entry[key].clone()).collect()

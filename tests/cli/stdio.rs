@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 use serde_json::json;
 
-use crate::local::{self, get_tide};
+use crate::support::local::{self, get_tide};
 use crate::support::{Run, Sandbox};
 
 /// Probes the server with this shell code in one of its hooks.

@@ -3,13 +3,9 @@
 //! These packages were kept out of sight while the rules were written. A rule that is added to get
 //! one of their tools right ends that, and the figures then need fresh packages.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader};
-
-use flate2::read::MultiGzDecoder;
 use serde_json::{Value, json};
 
-use crate::harness::shared;
+use crate::harness::{shared, shared_values};
 use crate::support::Sandbox;
 
 const CATALOGS: [&str; 5] = [
@@ -28,11 +24,6 @@ struct Tally {
     missed_a_change: usize,
     false_alarm: usize,
     unclassified: usize,
-}
-
-fn captures(path: &str) -> Vec<Value> {
-    let lines = BufReader::new(MultiGzDecoder::new(File::open(shared(path)).unwrap())).lines();
-    lines.map(|line| serde_json::from_str(&line.unwrap()).unwrap()).collect()
 }
 
 fn tally(captures: impl IntoIterator<Item = Value>) -> Tally {
@@ -71,9 +62,9 @@ fn classes_agree_with_authors_on_held_out_packages() {
         let path = shared(&format!("catalogs/{name}.json"));
         serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
     };
-    let github = captures("data/history.jsonl.gz").pop();
+    let github = shared_values("data/history.jsonl.gz").last();
     let packages = tally(CATALOGS.map(catalog).into_iter().chain(github));
-    let hosted = tally(captures("data/inventories.jsonl.gz").into_iter().filter(|capture| {
+    let hosted = tally(shared_values("data/inventories.jsonl.gz").filter(|capture| {
         !LEFT_OUT.iter().any(|name| capture["name"].as_str().unwrap().contains(name))
     }));
 

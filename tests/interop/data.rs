@@ -1,12 +1,11 @@
 //! Exports as other people's tools read them, and the import of a real history.
 
 use std::collections::BTreeSet;
-use std::io::Read;
 
 use census_fleet::{Fleet, LOOPBACK, Mcp, Reply};
 use serde_json::{Value, json};
 
-use crate::harness::{beside, python, shared, succeed};
+use crate::harness::{beside, python, shared_values, succeed};
 use crate::support::Sandbox;
 
 /// Enough of the history to hold removed tools, and few enough to import in a debug build.
@@ -14,10 +13,7 @@ const STATES: usize = 24;
 const AWKWARD: &str = "=1+1, \"so\"\r\n\u{1b}[31m日本語\u{202e}";
 
 fn real_history() -> Vec<Value> {
-    let mut text = String::new();
-    let file = std::fs::File::open(shared("data/history.jsonl.gz")).unwrap();
-    flate2::read::GzDecoder::new(file).read_to_string(&mut text).unwrap();
-    text.lines().take(STATES).map(|line| serde_json::from_str(line).unwrap()).collect()
+    shared_values("data/history.jsonl.gz").take(STATES).collect()
 }
 
 fn import(sandbox: &Sandbox, captures: &[Value]) {
@@ -66,7 +62,8 @@ fn frictionless_duckdb_and_pandas_read_every_format_alike() {
     }
 
     let mut check = python("analysis");
-    let read = succeed(check.arg(beside("read_exports.py")).current_dir(sandbox.path(""))).json();
+    let read =
+        succeed(check.arg(beside("oracles/read_exports.py")).current_dir(sandbox.path(""))).json();
     assert_eq!(read["rows"]["observations"], 3 + 2 * 2);
     assert_eq!(read["rows"]["endpoints"], 3);
     assert_eq!(read["view_rows"], read["rows"]["observations"]);

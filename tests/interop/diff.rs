@@ -6,7 +6,7 @@ use crate::harness::{beside, python, shared, succeed};
 
 fn figures(data: &str) -> Value {
     let mut script = python("analysis");
-    script.arg(beside("witnesses.py")).arg(env!("CARGO_BIN_EXE_census")).arg(shared(data));
+    script.arg(beside("oracles/witnesses.py")).arg(env!("CARGO_BIN_EXE_census")).arg(shared(data));
     let figures = succeed(&mut script).json();
     assert_eq!(figures["faults"], serde_json::json!([]));
     figures

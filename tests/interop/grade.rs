@@ -1,11 +1,10 @@
 //! `census grade` on real catalogs, against what mcpgrade 0.1.0 says of them.
 
-use std::io::Read;
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use crate::harness::shared;
+use crate::harness::{shared, shared_values};
 use crate::support::Sandbox;
 
 fn grade(file: &Path) -> Value {
@@ -66,10 +65,7 @@ fn schemas_emptied_by_a_dependency_fail() {
 
 #[test]
 fn six_thousand_ordinary_tools_are_not_taken_for_attacks() {
-    let file = std::fs::File::open(shared("data/inventories.jsonl.gz")).unwrap();
-    let mut text = String::new();
-    flate2::read::GzDecoder::new(file).read_to_string(&mut text).unwrap();
-    let captures = text.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let captures = shared_values("data/inventories.jsonl.gz");
     let tools: Vec<Value> =
         captures.flat_map(|it| it["tools"].as_array().unwrap().clone()).collect();
     assert!(tools.len() > 6000);

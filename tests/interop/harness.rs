@@ -1,7 +1,12 @@
 //! Finds what `scripts/interop` installed, and the data beside the repository.
 
+use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+use flate2::read::MultiGzDecoder;
+use serde_json::Value;
 
 use crate::support::Run;
 
@@ -12,6 +17,20 @@ const INSTALL: &str = "run these tests with scripts/interop";
 #[track_caller]
 pub fn shared(path: &str) -> PathBuf {
     existing(&format!("../shared/{path}"), "the test data belongs beside the repository")
+}
+
+/// The lines of a gzipped file in `../shared`.
+#[track_caller]
+pub fn shared_lines(path: &str) -> impl Iterator<Item = String> + use<> {
+    BufReader::new(MultiGzDecoder::new(File::open(shared(path)).unwrap()))
+        .lines()
+        .map(Result::unwrap)
+}
+
+/// The values of a gzipped file of JSON Lines in `../shared`.
+#[track_caller]
+pub fn shared_values(path: &str) -> impl Iterator<Item = Value> + use<> {
+    shared_lines(path).map(|line| line.parse().unwrap())
 }
 
 /// A file that lies beside these tests.

@@ -12,5 +12,5 @@ mod report;
 mod sdks;
 mod sources;
 #[allow(dead_code, reason = "shared with the `cli` tests, which use all of it")]
-#[path = "../cli/support.rs"]
+#[path = "../cli/support/sandbox.rs"]
 mod support;

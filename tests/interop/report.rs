@@ -1,13 +1,10 @@
 //! The report against statistical libraries, a real browser and a real server's history.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
-use std::io::{BufRead, BufReader};
 
-use flate2::read::GzDecoder;
 use serde_json::{Value, json};
 
-use crate::harness::{beside, chromium, node, python, shared, succeed};
+use crate::harness::{beside, chromium, node, python, shared, shared_values, succeed};
 use crate::support::Sandbox;
 
 #[test]
@@ -15,7 +12,7 @@ fn the_statistics_agree_with_statsmodels_scipy_and_lifelines() {
     let sandbox = Sandbox::new();
     succeed(
         python("analysis")
-            .arg(beside("statistics_oracle.py"))
+            .arg(beside("oracles/report_figures.py"))
             .arg(env!("CARGO_BIN_EXE_census"))
             .current_dir(sandbox.path("")),
     );
@@ -54,7 +51,7 @@ fn the_html_report_works_in_chromium() {
     sandbox.run(["report", "--since", "2026-07-01", "--output", "report.html"]).exits(0);
     succeed(
         node()
-            .arg(beside("report_page.js"))
+            .arg(beside("browser/report_page.js"))
             .arg(sandbox.path("report.html"))
             .env("CHROMIUM", chromium()),
     );
@@ -85,7 +82,8 @@ fn text(value: &Value) -> String {
 
 #[test]
 fn a_real_history_gives_its_timeline_of_breaks() {
-    let (sandbox, history) = (Sandbox::new(), shared("data/history.jsonl.gz"));
+    const HISTORY: &str = "data/history.jsonl.gz";
+    let (sandbox, history) = (Sandbox::new(), shared(HISTORY));
     sandbox.run(["import", history.to_str().unwrap()]).exits(0);
     let report = |format| sandbox.run(["report", "--since", "2025-01-01", "--format", format]);
     let figures = report("json").exits(0).json();
@@ -100,9 +98,7 @@ fn a_real_history_gives_its_timeline_of_breaks() {
             .collect();
 
     // No break that the raw captures show is missing, whether or not the two ends show it.
-    let lines = BufReader::new(GzDecoder::new(File::open(history).unwrap())).lines();
-    let captures: Vec<Value> =
-        lines.map(|it| serde_json::from_str(&it.unwrap()).unwrap()).collect();
+    let captures = Vec::from_iter(shared_values(HISTORY));
     assert_eq!(figures["nights"].as_array().unwrap().len(), captures.len());
     let mut plain_breaks = 0;
     for pair in captures.windows(2) {

@@ -2,14 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::io::{BufRead, BufReader};
 
 use census_fleet::{Fleet, Registry};
-use flate2::read::GzDecoder;
-use serde_json::Value;
 use url::Url;
 
-use crate::harness::{beside, python, shared, succeed};
+use crate::harness::{beside, python, shared, shared_lines, shared_values, succeed};
 use crate::support::Sandbox;
 
 const ENDPOINTS: &str = "data/endpoints-2026-08-07.txt.gz";
@@ -20,17 +17,9 @@ fn dry_run(args: &[&str]) -> Vec<String> {
     run.stdout.lines().map(str::to_owned).collect()
 }
 
-fn lines(file: &str) -> Vec<String> {
-    BufReader::new(GzDecoder::new(File::open(shared(file)).unwrap()))
-        .lines()
-        .map(Result::unwrap)
-        .collect()
-}
-
 #[test]
 fn a_dump_of_all_versions_and_a_registry_serving_it_list_the_latest_remotes() {
-    let entries: Vec<Value> =
-        lines(ALL_VERSIONS).iter().map(|line| line.parse().unwrap()).collect();
+    let entries = Vec::from_iter(shared_values(ALL_VERSIONS));
     let expected: BTreeSet<Url> = (entries.iter())
         .filter(|entry| {
             let official = &entry["_meta"]["io.modelcontextprotocol.registry/official"];
@@ -53,14 +42,15 @@ fn an_independent_implementation_draws_the_same_samples() {
     let list = shared(ENDPOINTS);
     let from = ["--from", list.to_str().unwrap()];
     let all = dry_run(&from);
-    assert_eq!(all.len(), lines(ENDPOINTS).len());
+    assert_eq!(all.len(), shared_lines(ENDPOINTS).count());
     let sandbox = Sandbox::new();
     sandbox.write("urls", all.join("\n"));
 
     for (size, seed) in [("500", "20260730"), ("7", "0"), ("100", "18446744073709551615")] {
         let urls = File::open(sandbox.path("urls")).unwrap();
-        let theirs =
-            succeed(python("analysis").arg(beside("rank.py")).args([size, seed]).stdin(urls));
+        let theirs = succeed(
+            python("analysis").arg(beside("oracles/rank.py")).args([size, seed]).stdin(urls),
+        );
         let ours = dry_run(&[&from[..], &["--sample", size, "--seed", seed]].concat());
         assert_eq!(ours, Vec::from_iter(theirs.stdout.lines()));
     }

@@ -1,4 +1,5 @@
-//! Further departures from the specification, at each level from HTTP down to JSON.
+//! Departures from the specification, from HTTP down to JSON. Those known from the field are in
+//! `quirks`.
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 

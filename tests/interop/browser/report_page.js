@@ -1,7 +1,7 @@
 // Uses an HTML report as a reader would. The report is the one that report.rs makes.
 
 import assert from "node:assert/strict";
-import { PHONE, launch, open } from "./browser.js";
+import { PHONE, launch, open } from "./chromium.js";
 
 const [file] = process.argv.slice(2);
 const SERVERS = "#changes tbody:visible";

@@ -70,6 +70,13 @@ impl Run {
     }
 
     #[track_caller]
+    pub fn says(&self, parts: &[&str]) {
+        for part in parts {
+            assert!(self.stdout.contains(part), "no {part:?} in:\n{}", self.stdout);
+        }
+    }
+
+    #[track_caller]
     pub fn complains(self, about: &str) -> Self {
         assert!(self.stderr.contains(about), "no {about:?} in:\n{}", self.stderr);
         self

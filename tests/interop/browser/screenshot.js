@@ -1,7 +1,7 @@
 // Takes a picture of an HTML report.
 
 import { parseArgs } from "node:util";
-import { DESKTOP, PHONE, launch, open } from "./browser.js";
+import { DESKTOP, PHONE, launch, open } from "./chromium.js";
 
 const USAGE = "usage: screenshot.js REPORT.html PICTURE.png [--dark] [--phone] [--top PX] [--height PX]";
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Run, Sandbox};
+use super::{Run, Sandbox};
 
 pub const TIDES: &str = "https://tides.example/mcp";
 

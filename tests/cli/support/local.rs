@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Run, Sandbox};
+use super::{Run, Sandbox};
 
 /// A sandbox that holds the server, and these tools for it to list.
 pub fn sandbox(tools: &[Value]) -> Sandbox {
@@ -29,11 +29,4 @@ pub fn get_tide() -> Value {
 /// Runs `census ARGS -- sh server.sh`.
 pub fn run(sandbox: &Sandbox, args: &[&str]) -> Run {
     sandbox.run([args, &["--", "sh", "server.sh"]].concat())
-}
-
-#[track_caller]
-pub fn assert_says(run: &Run, parts: &[&str]) {
-    for part in parts {
-        assert!(run.stdout.contains(part), "no {part:?} in:\n{}", run.stdout);
-    }
 }

@@ -1,6 +1,6 @@
 """Holds a report's statistics against statsmodels, SciPy and lifelines.
 
-Usage: statistics_oracle.py CENSUS, in an empty directory. It simulates a history in which every
+Usage: report_figures.py CENSUS, in an empty directory. It simulates a history in which every
 change is known, has CENSUS import and report on it, and works each figure out again.
 """
 

@@ -1,0 +1,8 @@
+//! What the tests share: a sandbox for the binary, histories to import and a local server.
+
+pub mod history;
+#[cfg(unix)]
+pub mod local;
+mod sandbox;
+
+pub use sandbox::{Run, Sandbox};
