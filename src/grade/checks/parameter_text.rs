@@ -1,5 +1,7 @@
 //! What a parameter's name and description tell a model.
 
+use std::collections::BTreeSet;
+
 use crate::grade::Rule;
 use crate::grade::language::substance::{self, Name};
 use crate::grade::ledger::{Ledger, Place};
@@ -8,6 +10,12 @@ use crate::grade::parameters::Slot;
 
 /// The bytes of a description that are judged.
 const MAX_READ: usize = 1024;
+
+/// The schema says as much.
+const TYPE_NAMES: [&str; 11] = [
+    "string", "str", "number", "integer", "int", "float", "boolean", "bool", "array", "list",
+    "object",
+];
 
 /// What a description is worth, least first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,10 +61,12 @@ fn worth(name: &str, text: &str) -> Worth {
     let name = Name::new(name);
     // Parameters do share sentences to good purpose, such as where to look up an id.
     let terms = substance::own_sentences(text, |_| false).flat_map(substance::terms);
-    let mut terms = terms.filter(|term| substance::is_telling(term)).peekable();
-    if terms.peek().is_none() && !name.is_spelled_in(text) {
+    let terms = BTreeSet::from_iter(terms.filter(|term| substance::is_telling(term)));
+    let is_type_name = |term: &str| TYPE_NAMES.contains(&term) && !name.holds(term);
+    let says_nothing = terms.len() <= 1 && terms.iter().all(|term| is_type_name(term));
+    if says_nothing && !name.is_spelled_in(text) {
         Worth::Placeholder
-    } else if terms.all(|term| name.holds(&term)) {
+    } else if says_nothing || terms.iter().all(|term| name.holds(term)) {
         Worth::RestatesName
     } else {
         Worth::Informative

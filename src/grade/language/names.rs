@@ -38,6 +38,9 @@ const NOUNS: &[&[&str]] = &[
 /// Words that set no name apart from another.
 const NOISE: &[&str] = &["a", "an", "the", "tool", "v"];
 
+/// Words of which a `2` makes another thing, and not a later version.
+const NUMBERED: &[&str] = &["atan", "base", "exp", "http", "log", "oauth", "pow", "sha"];
+
 #[rustfmt::skip]
 const VAGUE: &[&str] = &[
     "action", "api", "bar", "call", "data", "do", "exec", "execute", "fn", "foo", "func",
@@ -120,6 +123,7 @@ impl Words {
     fn unversioned(&self) -> &[String] {
         match self.0.as_slice() {
             [name @ .., v, number] if v == "v" && number.parse::<u8>().is_ok() => name,
+            [.., word, two] if two == "2" && NUMBERED.contains(&word.as_str()) => &self.0,
             [name @ .., last] if ["2", "old", "legacy", "alt"].contains(&last.as_str()) => name,
             name => name,
         }
@@ -179,6 +183,8 @@ mod tests {
             ("csv_to_json", "json_to_csv"),
             ("get_user", "list_users"),
             ("sha1", "sha256"),
+            ("log", "log2"),
+            ("math_atan", "math_atan2"),
             ("move_x", "move_y"),
             ("git_add", "git_log"),
         ] {

@@ -190,3 +190,13 @@ fn short_korean_words_count_and_bare_numbers_do_not() {
 fn to_get_all_is_to_list() {
     assert_eq!(broken([named("list_ports"), named("get_all_ports")]), [Rule::NameConfusable]);
 }
+
+#[test]
+fn the_name_of_a_type_describes_nothing() {
+    let saying =
+        |text: &str| broken([with_parameter(json!({"type": "string", "description": text}))]);
+    for text in ["string", "A string.", "Optional string value", "strings"] {
+        assert_eq!(saying(text), [Rule::ParamPlaceholder], "{text}");
+    }
+    assert_eq!(saying("The port's number"), []);
+}
