@@ -3,6 +3,7 @@
 //!
 //! The product is the `census` command; its flags, JSON keys and CSV columns are the stable
 //! interface. The library offers one way in, [`run`], for programs that embed the command.
+//! `docs/architecture.md` tells how the modules are layered.
 
 mod capability;
 mod capture;
@@ -24,7 +25,6 @@ mod probe;
 mod render;
 mod report;
 mod sample;
-
 mod schema;
 mod source;
 mod stats;

@@ -5,13 +5,13 @@ mod client;
 mod endpoint;
 mod environment;
 mod finding;
-#[cfg(test)]
-mod manual;
 mod observation;
 mod opt_out;
 mod platform;
 mod reason;
 mod states;
+#[cfg(test)]
+mod tests;
 mod verdict;
 mod words;
 

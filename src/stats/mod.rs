@@ -1,12 +1,12 @@
 //! Estimators and their 95% intervals. Pure: counts in, figures out.
 
 mod cluster;
-#[cfg(test)]
-mod coverage;
 mod estimate;
 mod percentile;
 mod proportion;
 mod survival;
+#[cfg(test)]
+mod tests;
 
 pub use cluster::{Clusters, Method};
 pub use estimate::{Estimate, Percent};
