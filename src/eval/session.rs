@@ -112,7 +112,8 @@ impl Session {
         self.cache.as_ref()?.get(self.client.address(), prompt.digest(message))
     }
 
-    /// An answer for each message, in their order. `advance` is called as each one comes.
+    /// An answer for each message, in their order. `advance` is called as each one comes, but not
+    /// for what a halt leaves unasked.
     pub async fn ask_all(
         &self,
         prompt: &Prompt,
@@ -122,7 +123,11 @@ impl Session {
         let mut answers: Vec<(usize, Answer)> = stream::iter(messages.iter().enumerate())
             .map(async |(at, message)| (at, self.ask(prompt, message).await))
             .buffer_unordered(self.concurrency)
-            .inspect(|_| advance())
+            .inspect(|(_, answer)| {
+                if answer.is_ok() || self.halted().is_none() {
+                    advance();
+                }
+            })
             .collect()
             .await;
         answers.sort_by_key(|&(at, _)| at);

@@ -104,7 +104,7 @@ impl Text {
         let mut heading: Vec<String> = table.columns.iter().map(|it| it.name().into()).collect();
         heading[0] = match table.rows.len() + table.left_out {
             all if all > shown.len() => {
-                format!("{}, {} of {}", table.title, shown.len(), count(all))
+                format!("{} ({} of {} rows)", table.title, shown.len(), count(all))
             }
             _ => table.title.to_owned(),
         };

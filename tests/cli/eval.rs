@@ -267,8 +267,9 @@ fn an_api_that_is_down_or_is_none_stops_the_run_and_blames_no_tool() {
         [|_| Reply::hang_up(), |_| Reply::html(200, "<p>Welcome")];
     for api in apis {
         let bench = Bench::new(tide_tasks("a b c d e f g h"), api);
-        let results = bench.run("--retries 0").exits(3).complains("8 tasks went unanswered").json();
-        assert_eq!(results["selection"]["rate"], Value::Null);
+        let run = bench.run("--retries 0").exits(3).complains("8 tasks went unanswered");
+        assert!(run.stderr.contains("4 of 8 done") && !run.stderr.contains("8 of 8"), "{run:?}");
+        assert_eq!(run.json()["selection"]["rate"], Value::Null);
         assert_eq!(bench.api.request_count(), 5);
     }
 }

@@ -13,7 +13,7 @@ use super::exit::{CommandResult, Failure, Finished, OrFailure};
 use super::output::{self, Format};
 use super::{Global, network};
 use crate::crawl::{self, CrawlError, Settings};
-use crate::model::{ClientName, Listing, OptOut};
+use crate::model::{ClientName, Listing, OptOut, Reason};
 use crate::store::{SeriesKey, SnapshotPlan, Store};
 use crate::{files, source};
 use summary::Summary;
@@ -132,6 +132,9 @@ pub fn run(args: &Args, global: &Global) -> CommandResult {
             CrawlError::Store(error) => error.into(),
             error => Failure::Unavailable(error.into()),
         })?;
+    if tally.readable == 0 && tally.reason.contains_key(&Reason::AddressNotPublic) {
+        tracing::info!("addresses that are not public were refused; --allow-net opens your own");
+    }
     let summary =
         Summary::new(snapshot, plan.series.name(), resumed.is_some(), started.elapsed(), tally);
     match args.format {

@@ -32,7 +32,7 @@ fn no_spelling_of_loopback_is_dialled() {
         .extend([named.url("/mcp"), format!("http://LOCALHOST.:{}/", named.address().port())]);
 
     census.sandbox.write("list.txt", census.urls.join("\n"));
-    census.sandbox.run(["crawl", "--from", "list.txt"]).exits(0);
+    census.sandbox.run(["crawl", "--from", "list.txt"]).exits(0).complains("--allow-net");
     let seen = census.latest();
     assert_eq!(seen.len(), 8);
     for seen in seen {
