@@ -18,11 +18,11 @@ def build(database: Path) -> None:
     subprocess.run(command, cwd=ROOT, env=os.environ | variables, check=True)
 
 
-def median(database: Path, *arguments: str, runs: int = RUNS) -> Usage:
+def median(database: Path, *arguments: str) -> Usage:
     """The median, by wall time, of some runs whose output is thrown away."""
     command: list[str | Path] = [RELEASE / "census", "--db", database, *arguments]
-    usages = [measure(command, keep_output=False) for _ in range(runs)]
-    return sorted(usages, key=lambda usage: usage.wall)[runs // 2]
+    usages = [measure(command, keep_output=False) for _ in range(RUNS)]
+    return sorted(usages, key=lambda usage: usage.wall)[RUNS // 2]
 
 
 def describe(usage: Usage) -> str:
@@ -47,7 +47,7 @@ def read(database: Path) -> None:
     print(f"  show: {describe(median(database, 'show', changed))}")
 
     for form in ["csv", "jsonl", "parquet"]:
-        usage = median(database, "export", "observations", "--format", form, runs=1)
+        usage = median(database, "export", "observations", "--format", form)
         print(f"  export observations, {form}: {rows / usage.wall:.0f} rows a second, {describe(usage)}")
 
 

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
+use jiff::Timestamp;
+
 use super::table::{Cell, Column, Rows, Sink};
 use crate::text::escape;
 
@@ -20,9 +22,13 @@ impl<W: Write> CsvSink<W> {
         Ok(Self { writer, record: csv::ByteRecord::new(), scratch: String::new() })
     }
 
-    fn push(&mut self, value: impl std::fmt::Display) {
+    fn push_integer(&mut self, number: impl itoa::Integer) {
+        self.record.push_field(itoa::Buffer::new().format(number).as_bytes());
+    }
+
+    fn push_time(&mut self, time: Timestamp) {
         self.scratch.clear();
-        let _ = write!(self.scratch, "{value}");
+        let _ = write!(self.scratch, "{time}");
         self.record.push_field(self.scratch.as_bytes());
     }
 }
@@ -37,9 +43,9 @@ impl<W: Write> Rows for CsvSink<W> {
                 Cell::Json(json) => self.record.push_field(inert_json(json).as_bytes()),
                 Cell::Boolean(true) => self.record.push_field(b"true"),
                 Cell::Boolean(false) => self.record.push_field(b"false"),
-                Cell::Integer(number) => self.push(number),
-                Cell::Unsigned(number) => self.push(number),
-                Cell::Time(time) => self.push(time),
+                Cell::Integer(number) => self.push_integer(*number),
+                Cell::Unsigned(number) => self.push_integer(*number),
+                Cell::Time(time) => self.push_time(*time),
             }
         }
         self.writer.write_byte_record(&self.record).map_err(cause)
@@ -68,6 +74,9 @@ fn is_printable_ascii(text: &str) -> bool {
 /// The text with control characters spelled out, and an apostrophe before what could open a formula.
 fn inert(text: &str) -> Cow<'_, str> {
     let shown = if is_printable_ascii(text) { text.into() } else { escape::terminal_lines(text) };
+    if text.as_bytes().first().is_some_and(u8::is_ascii_alphanumeric) {
+        return shown;
+    }
     let opens_formula = text.starts_with(['\t', '\r'])
         || text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
     if opens_formula { format!("'{shown}").into() } else { shown }

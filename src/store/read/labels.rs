@@ -15,6 +15,7 @@ type Text = Option<Box<str>>;
 type Ids = (Option<EvidenceId>, Option<NoteId>);
 
 pub struct Labels {
+    endpoint: EndpointId,
     ids: Ids,
     pub url: Box<str>,
     pub name: Text,
@@ -31,15 +32,19 @@ pub struct LabelCache {
     places: HashMap<EndpointId, usize>,
     /// The last place is for endpoints that found none of their own.
     labels: Vec<Labels>,
+    /// Endpoints come in the same order each night, so this place is tried before the map.
+    next: usize,
 }
 
 impl LabelCache {
     pub fn get(&mut self, db: &Connection, endpoint: EndpointId, ids: Ids) -> Result<&Labels> {
-        let place = match self.places.get(&endpoint) {
-            Some(&place) if self.labels[place].ids == ids => return Ok(&self.labels[place]),
-            Some(&place) => place,
-            None => self.places.len(),
-        };
+        let is_next = self.labels.get(self.next).is_some_and(|next| next.endpoint == endpoint);
+        let known = if is_next { Some(self.next) } else { self.places.get(&endpoint).copied() };
+        let place = known.unwrap_or(self.places.len());
+        self.next = place + 1;
+        if known.is_some() && self.labels[place].ids == ids {
+            return Ok(&self.labels[place]);
+        }
         let labels = load(db, endpoint, ids)?;
         match self.labels.get_mut(place) {
             Some(stale) => *stale = labels,
@@ -59,6 +64,7 @@ fn load(db: &Connection, endpoint: EndpointId, ids: Ids) -> Result<Labels> {
                WHERE e.id = ?1";
     let labels = db.first(sql, (endpoint, ids.0, ids.1), |row| {
         Ok(Labels {
+            endpoint,
             ids,
             url: row.get(0)?,
             name: row.get(1)?,
