@@ -95,6 +95,13 @@ fn sql_connections_and_processes_each_have_one_home() {
 }
 
 #[test]
+fn only_the_explicit_commands_can_reach_a_call_or_a_process() {
+    let ways_in = r"\bcrate::(\{[^;]*\b)?(probe|lock|config)\b|\bstdio::";
+    let commands = ["cli/call", "cli/check", "cli/lock", "cli/pinning", "cli/probe", "cli/target"];
+    assert_only_in(ways_in, &[&commands[..], &["probe", "lock", "config"]].concat());
+}
+
+#[test]
 fn a_crawl_can_neither_call_a_tool_nor_start_a_process() {
     assert_only_in(r#""tools/call""#, &["probe/call"]);
     for (path, code) in SOURCES.iter() {

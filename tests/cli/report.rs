@@ -228,14 +228,18 @@ fn without_two_snapshots_it_says_why() {
         }
     }
     report(&sandbox, "--series nightly").exits(2).complains("choose among imports");
-    report(&sandbox, "--panel core").exits(2).complains("no panel named `core`");
+    report(&sandbox, "--panel core")
+        .exits(2)
+        .complains("there is no panel named `core`; the database has none");
     report(&sandbox, "--since 2026-07-02 --until 2026-07-01").exits(2).complains("swap");
 }
 
 #[test]
 fn the_output_file_names_the_format_and_is_never_the_database() {
     let sandbox = imported([(1, "https://tides.example/".to_owned(), json!([tool("a")]))]);
-    for (name, start) in [("r.html", "<!doctype html>"), ("r.md", "# Census"), ("r.txt", "Of 1 ")] {
+    for (name, start) in
+        [("r.html", "<!doctype html>"), ("r.md", "# Census"), ("r.txt", "Of 1 endpoint, 1 gave")]
+    {
         sandbox.write(name, "last night's");
         assert_eq!(report(&sandbox, &format!("--output {name}")).exits(0).stdout, "");
         assert!(sandbox.read(name).starts_with(start), "{}", sandbox.read(name));

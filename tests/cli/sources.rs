@@ -226,6 +226,10 @@ fn a_panel_is_frozen_by_its_first_crawl_and_outlives_its_source() {
     assert_eq!(members.len(), 5);
 
     crawl(&sandbox, &panel("5")).exits(0);
+    sandbox
+        .run(["report", "--panel", "fiv"])
+        .exits(2)
+        .complains("there is no panel named `fiv`; choose among five");
     sandbox.write("list", fleet.refusing_url("/new"));
     assert_eq!(selected(dry_run(&sandbox, &panel("5"))), members);
 }
