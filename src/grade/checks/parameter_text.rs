@@ -1,7 +1,5 @@
 //! What a parameter's name and description tell a model.
 
-use std::collections::BTreeSet;
-
 use crate::grade::Rule;
 use crate::grade::language::substance::{self, Name};
 use crate::grade::ledger::{Ledger, Place};
@@ -61,12 +59,15 @@ fn worth(name: &str, text: &str) -> Worth {
     let name = Name::new(name);
     // Parameters do share sentences to good purpose, such as where to look up an id.
     let terms = substance::own_sentences(text, |_| false).flat_map(substance::terms);
-    let terms = BTreeSet::from_iter(terms.filter(|term| substance::is_telling(term)));
-    let is_type_name = |term: &str| TYPE_NAMES.contains(&term) && !name.holds(term);
-    let says_nothing = terms.len() <= 1 && terms.iter().all(|term| is_type_name(term));
-    if says_nothing && !name.is_spelled_in(text) {
+    let mut terms = terms.filter(|term| substance::is_telling(term)).peekable();
+    // The name of a type counts only in company.
+    let type_name = terms.next_if(|term| TYPE_NAMES.contains(&&**term) && !name.holds(term));
+    if type_name.is_some_and(|type_name| terms.any(|term| term != type_name)) {
+        return Worth::Informative;
+    }
+    if terms.peek().is_none() && !name.is_spelled_in(text) {
         Worth::Placeholder
-    } else if says_nothing || terms.iter().all(|term| name.holds(term)) {
+    } else if terms.all(|term| name.holds(&term)) {
         Worth::RestatesName
     } else {
         Worth::Informative

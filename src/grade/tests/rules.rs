@@ -198,5 +198,7 @@ fn the_name_of_a_type_describes_nothing() {
     for text in ["string", "A string.", "Optional string value", "strings"] {
         assert_eq!(saying(text), [Rule::ParamPlaceholder], "{text}");
     }
-    assert_eq!(saying("The port's number"), []);
+    for text in ["The port's number", "Number of the port", "A string or an array"] {
+        assert_eq!(saying(text), [], "{text}");
+    }
 }
