@@ -7,7 +7,7 @@ use anyhow::{Context, anyhow};
 use super::exit::{CommandResult, Failure, Finished, OrFailure};
 use super::output::{self, ReviewFormat as Format};
 use super::{Global, pinning};
-use crate::files::Destination;
+use crate::files::{self, Destination};
 use crate::lock::{Calls, LockFile, Outcome, Report, render};
 use crate::model::Verdict;
 
@@ -92,7 +92,7 @@ impl<'a> SideFile<'a> {
     /// A closed pipe must not hide the outcome of the check.
     fn save(&self, text: &str) -> Result<(), Failure> {
         output::ignore_closed_pipe(self.destination.write(text))
-            .with_context(|| output::cannot_write(self.path))
+            .with_context(|| files::cannot_write(self.path))
             .or_unavailable()
     }
 }

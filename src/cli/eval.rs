@@ -20,7 +20,6 @@ use crate::eval::{
 };
 use crate::files::Destination;
 use crate::model::Catalog;
-
 use crate::text::escape;
 
 #[derive(Debug, clap::Args)]

@@ -6,6 +6,7 @@ use serde_json::json;
 use super::exit::{CommandResult, Failure, Finished, OrFailure};
 use super::output::{self, Format};
 use super::{Global, pinning};
+use crate::files;
 use crate::lock::{Calls, Checked, Job, Lock, LockFile, SmokeCall, Source, render};
 use crate::probe::Machine;
 use crate::probe::call::Outcome;
@@ -80,7 +81,7 @@ pub fn run(args: &Args, global: &Global) -> CommandResult {
 impl Args {
     fn update(&self, change: impl FnOnce(&mut Lock)) -> Result<(), Failure> {
         let path = &self.pinning.lock;
-        LockFile::update(path, change).with_context(|| output::cannot_write(path)).or_unavailable()
+        LockFile::update(path, change).with_context(|| files::cannot_write(path)).or_unavailable()
     }
 
     fn remove_from(&self, lock: &Lock) -> CommandResult {

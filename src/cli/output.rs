@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::Global;
 use super::exit::{Failure, OrFailure};
-use crate::files::Destination;
+use crate::files::{Destination, cannot_write};
 use crate::store::StoreError;
 
 /// What follows a database's name in the files that belong to it.
@@ -65,10 +65,6 @@ pub fn format_of<F: ValueEnum>(path: &Path) -> Option<F> {
 
 fn is_gzip(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
-}
-
-pub fn cannot_write(path: &Path) -> String {
-    format!("cannot write {}", path.display())
 }
 
 /// Where a path that the user gave leads.

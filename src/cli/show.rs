@@ -5,7 +5,6 @@ use anyhow::anyhow;
 use super::exit::{CommandResult, Failure, Finished, OrFailure};
 use super::output::{self, Format};
 use super::{Global, history};
-
 use crate::store::{Endpoint, Store};
 use crate::text::redact;
 use crate::timeline::{Timeline, render};

@@ -20,7 +20,6 @@ pub use api::{ApiKey, Client, Connection, Prompt};
 pub use cache::Cache;
 pub use compare::Baseline;
 pub use generate::Recipe;
-
 pub use plan::{Models, Origin, Plan};
 pub use results::Results;
 pub use session::{Answer, Cost, Session};

@@ -112,8 +112,8 @@ impl Session {
         self.cache.as_ref()?.get(self.client.address(), prompt.digest(message))
     }
 
-    /// An answer for each message, in their order. `advance` is called as each one comes, but not
-    /// for what a halt leaves unasked.
+    /// An answer for each message, in their order. `advance` is called as each one comes, but
+    /// for no failure once the run has halted.
     pub async fn ask_all(
         &self,
         prompt: &Prompt,

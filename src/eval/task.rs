@@ -90,7 +90,7 @@ impl Tasks {
 
     /// Writes the file whole or not at all, and never over other tasks: they may have been edited.
     pub fn save(&self, path: &Path) -> Result<()> {
-        let cannot_write = || format!("cannot write {}", path.display());
+        let cannot_write = || files::cannot_write(path);
         let destination = Destination::of(path).with_context(cannot_write)?;
         if destination.file().is_some_and(Path::exists) {
             ensure!(

@@ -74,6 +74,7 @@ fn is_printable_ascii(text: &str) -> bool {
 /// The text with control characters spelled out, and an apostrophe before what could open a formula.
 fn inert(text: &str) -> Cow<'_, str> {
     let shown = if is_printable_ascii(text) { text.into() } else { escape::terminal_lines(text) };
+    // Most cells start so, and this is much quicker than the test below.
     if text.as_bytes().first().is_some_and(u8::is_ascii_alphanumeric) {
         return shown;
     }

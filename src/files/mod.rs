@@ -12,3 +12,8 @@ pub use read::read;
 pub fn name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
+
+/// How the error of a failed write opens.
+pub fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}

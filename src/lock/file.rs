@@ -1,7 +1,6 @@
 //! Reads and writes the lock file.
 
 use std::collections::BTreeMap;
-
 use std::fs::File;
 use std::path::{Path, PathBuf};
 

@@ -3,11 +3,9 @@
 use serde_json::Value;
 
 use super::{Contrast, FourStates, Probe, call, server_label};
-
 use crate::capability::{self, Summary};
 use crate::diff::Hashes;
 use crate::model::{Environment, Tool};
-
 use crate::render::{BOLD, DIM, terminal};
 use crate::text::escape;
 

@@ -5,7 +5,6 @@ use anstyle::Style;
 use super::figures::ChangedServer;
 use super::page::wording;
 use super::page::{Bars, Block, Brief, Column, Page, Servers, Table};
-
 use crate::render::{self, BOLD, DIM, count, plural, terminal};
 use crate::stats::Proportion;
 use crate::text::date::utc_day;

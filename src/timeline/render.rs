@@ -6,10 +6,9 @@ use anstyle::{AnsiColor, Style};
 
 use super::{Condition, ContractChange, Entry, LastList, Timeline};
 use crate::model::{Contract, Transport};
+use crate::render::{self, BOLD, DIM, minute, plural, terminal};
 use crate::store::{GradeSummary, ListedRun};
 use crate::text::escape;
-
-use crate::render::{self, BOLD, DIM, minute, plural, terminal};
 
 const TROUBLE: Style = AnsiColor::Magenta.on_default();
 const INDENT: usize = 4;
@@ -90,7 +89,7 @@ fn grade(card: &GradeSummary) -> String {
 
 /// What the observation found, in a few words.
 fn event(entry: &Entry) -> String {
-    let tools = plural(entry.tools.unwrap_or(0) as usize, "tool");
+    let tools = plural(entry.tools.unwrap_or(0), "tool");
     match (entry.contract, &entry.change) {
         (Contract::Unknown, _) => format!("{TROUBLE}{}{TROUBLE:#}", failure(&entry.condition)),
         (Contract::Baseline, _) => format!("baseline ({tools})"),

@@ -323,7 +323,7 @@ fn bad_input_is_named_before_any_request() {
 #[test]
 fn tasks_can_be_saved_to_standard_output() {
     let sandbox = Sandbox::new();
-    sandbox.write("marina.json", include_str!("../../examples/eval/marina.json"));
+    sandbox.write("marina.json", MARINA);
     let run = sandbox.run(["eval", "marina.json", "--dry-run", "--save-tasks", "-"]).exits(0);
     assert_eq!(run.json()["version"], 1);
     assert!(!sandbox.path("-").exists());

@@ -5,8 +5,7 @@ use serde_json::Value;
 use crate::grade::Rule;
 use crate::grade::ledger::{Ledger, MAX_QUOTED, Place};
 use crate::grade::parameters::{Facet, Slot};
-use crate::schema::is_schema;
-use crate::schema::{Dialect, Reading};
+use crate::schema::{Dialect, Reading, is_schema};
 use crate::text::escape::shorten;
 
 pub fn check(slot: &Slot, place: Place, ledger: &mut Ledger) {

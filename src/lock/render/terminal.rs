@@ -2,7 +2,6 @@
 
 use crate::lock::{Checked, Report, Status};
 use crate::model::Verdict;
-
 use crate::render::{BOLD, plural, terminal as changes};
 use crate::text::escape;
 

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-
 use std::time::Duration;
 
 use census_fleet::{Era, Host, Reply};
